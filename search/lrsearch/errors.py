@@ -1,0 +1,16 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LrsearchError(Exception):
+    """Something the user can fix. The message names the cause; the command prints it with no traceback."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is not one of `known`, and suggest the nearest."""
+    choices = list(known)
+    nearest = get_close_matches(name, choices, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices) or '(none)'}."

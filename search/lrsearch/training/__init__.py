@@ -1,0 +1,1 @@
+"""Tasks, engines and the one training loop."""

@@ -1,0 +1,1 @@
+"""Engines advance runs through batches and predict; they know nothing of schedules or epochs."""

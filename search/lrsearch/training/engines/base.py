@@ -1,0 +1,53 @@
+"""What the training loop asks of an engine."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from lrsearch.training.task import Data, Task
+
+# torch.optim.AdamW's defaults. A run's momentum is its first beta.
+ADAM_BETA2 = 0.999
+ADAM_EPSILON = 1e-8
+
+
+@dataclass(frozen=True)
+class EngineSetup:
+    """What every run on an engine shares."""
+
+    task: Task
+    optimizer: Literal["sgd", "adamw"]
+    batch_size: int
+    device: torch.device
+    slots: int = 1
+
+
+class Engine(Protocol):
+    """Trains one run in each of its slots. Updates follow `torch.optim.SGD` and `torch.optim.AdamW`."""
+
+    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+        """Put a new run in `slot`, with `model`'s weights and a fresh optimizer state."""
+
+    def advance(self, order: Tensor, rates: Tensor) -> Tensor:
+        """Make one update for each rate, and return each slot's loss summed over the examples.
+
+        `order` is int64 (slots, examples): rows of the training data, cut into batches of `batch_size`
+        of which the last may be short. `rates` is float64 (slots, batches). Both are on the CPU.
+        """
+
+    def weights(self) -> Tensor:
+        """The current weights as (slots, n), in the engine's own layout. A mean of these is valid too."""
+
+    def predict(self, data: Data, weights: Tensor) -> Tensor:
+        """The outputs (slots, examples, ...) of `weights` on `data`. Training is not disturbed."""
+
+    def model(self, slot: int) -> nn.Module:
+        """The task's plain module on the CPU, with this slot's current weights."""
+
+    def state(self, slot: int) -> dict[str, Any]:
+        """Weights and optimizer state, in types that `torch.load(weights_only=True)` accepts."""
+
+    def restore(self, slot: int, state: dict[str, Any]) -> None:
+        """Continue a started slot from what `state` returned."""
