@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 
-class LrsearchError(Exception):
+class LrsearchError(ValueError):
     """Something the user can fix. The message names the cause; the command prints it with no traceback."""
 
 

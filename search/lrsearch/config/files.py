@@ -1,0 +1,113 @@
+"""Finding and reading study files, and applying `--set`."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lrsearch.config.section import normal_key, normal_keys
+from lrsearch.config.settings import Settings, names_a_file
+from lrsearch.errors import LrsearchError, unknown_name
+
+MOST_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class StudyFile:
+    name: str
+    settings: Settings
+    folder: Path
+
+    @property
+    def task(self) -> str:
+        return locate_task(self.settings.task, self.folder)
+
+
+def locate_task(task: str, folder: Path) -> str:
+    """`task` with its file, if it has one, as an absolute path."""
+    if not names_a_file(task):
+        return task
+    file, _, name = task.rpartition(":")
+    return f"{(folder / Path(file).expanduser()).resolve()}:{name}"
+
+
+def bundled_studies() -> dict[str, Path]:
+    package = Path(__file__).parents[1]
+    # A wheel carries the folder inside the package; a checkout has it at the top.
+    folder = package / "studies" if (package / "studies").is_dir() else package.parents[1] / "studies"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def find_study_file(study: str | Path) -> Path | None:
+    """The file that `study` names: a path, with or without `.toml`, or a bundled study."""
+    for path in (Path(study), Path(f"{study}.toml")):
+        if path.expanduser().is_file():
+            return path.expanduser()
+    return bundled_studies().get(str(study).lower())
+
+
+def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = None) -> StudyFile:
+    path = find_study_file(study)
+    if path is None:
+        bundled = unknown_name("bundled study", str(study), bundled_studies())
+        raise LrsearchError(f"There is no study file at {study}. {bundled}")
+    try:
+        settings = override(_read_toml(path), overrides or {})
+    except LrsearchError as error:
+        raise LrsearchError(f"{path.name}: {error}") from None
+    return StudyFile(path.stem, settings, path.resolve().parent)
+
+
+def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
+    """The settings in `table`, with dotted keys such as `training.epochs` replaced."""
+    table = _normalised(table)
+    for dotted, value in overrides.items():
+        *parents, last = dotted.split(".")
+        inner = table
+        for parent in map(normal_key, parents):
+            if not isinstance(inner.get(parent), dict):
+                inner[parent] = {}
+            inner = inner[parent]
+        inner |= {last: value} if inner is _named(table) else _normalised({last: value})
+    return Settings.read(table)
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` texts as overrides. A value is TOML, or else a bare word."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise LrsearchError(f"--set takes KEY=VALUE, such as training.epochs=5; got {assignment!r}.")
+        try:
+            overrides[key.strip()] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            overrides[key.strip()] = text.strip()
+    return overrides
+
+
+def _named(table: dict[str, Any]) -> Any:
+    schedules = table.get("schedules")
+    return schedules.get("named") if isinstance(schedules, dict) else None
+
+
+def _normalised(table: dict[str, Any]) -> dict[str, Any]:
+    """A copy with every key in lower case, but for the names that users give their schedules."""
+    return {
+        key: (dict(value) if key == "named" else _normalised(value)) if isinstance(value, dict) else value
+        for key, value in normal_keys(table).items()
+    }
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise LrsearchError(f"A study file may have {MOST_BYTES:,} bytes; got {path.stat().st_size:,}.")
+        content = path.read_bytes()
+        return tomllib.loads(content.decode(json.detect_encoding(content), errors="replace"))
+    except OSError as error:
+        raise LrsearchError(f"Cannot read the file: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise LrsearchError(f"Not valid TOML: {error}.") from None

@@ -1,0 +1,108 @@
+"""Every key of a study file, with its default and its limits."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, JsonValue, PlainValidator, model_validator
+
+from lrsearch.config.schedules import ScheduleSettings
+from lrsearch.config.section import ANY_CASE, Real, Section, Whole
+from lrsearch.config.spaces import Momentum, WeightDecay
+from lrsearch.errors import LrsearchError
+
+MOST_EPOCHS = 10_000
+MOST_TRIALS = 100_000
+MOST_SEEDS = 1_000
+MOST_PACKED = 1_024
+
+
+def _read_pack(written: Any) -> Any:
+    if isinstance(written, str) and written.strip().lower() == "auto":
+        return "auto"
+    if type(written) is not int or not 1 <= written <= MOST_PACKED:
+        raise LrsearchError(f'Must be "auto" or a whole number from 1 to {MOST_PACKED}; got {written!r}.')
+    return written
+
+
+def names_a_file(task: str) -> bool:
+    """Whether `task` is `FILE.py:NAME`, as opposed to an installed task."""
+    return task.rpartition(":")[0].lower().endswith(".py")
+
+
+def _read_task(task: str) -> str:
+    task = task.strip()
+    if names_a_file(task):
+        return task.replace("\\", "/")
+    if task.lower().endswith(".py"):
+        raise LrsearchError(f'Name the task in the file too, as in "{task}:task".')
+    return task.lower()
+
+
+class TrainingSettings(Section):
+    epochs: Whole = Field(8, ge=1, le=MOST_EPOCHS)
+    batch_size: Whole = Field(128, ge=1, le=1_000_000)
+    optimizer: Annotated[Literal["sgd", "adamw"], ANY_CASE] = "sgd"
+    momentum: Momentum = 0.9
+    """For AdamW, the first beta."""
+    weight_decay: WeightDecay = 1e-3
+    engine: Annotated[Literal["auto", "torch", "packed", "fused"], ANY_CASE] = "auto"
+    data: Annotated[Literal["split", "all"], ANY_CASE] = "split"
+    """"all" trains on the validation data too, and scores on the test data."""
+    pack: Annotated[int | Literal["auto"], PlainValidator(_read_pack)] = "auto"
+    """The most runs that one worker trains at once on the packed engine."""
+
+
+class ConfirmSettings(Section):
+    finalists: Whole = Field(2, ge=1, le=100)
+    """From distinct families. The baselines come on top."""
+    seeds: Whole = Field(4, ge=0, le=MOST_SEEDS)
+    """0 turns confirmation off."""
+    margin: Real = Field(0.003, ge=0)
+    """A smaller gain counts as none."""
+
+    @model_validator(mode="after")
+    def _enough_seeds(self) -> Self:
+        if self.seeds == 1:
+            raise LrsearchError("seeds must be 0, or at least 2: one seed cannot measure noise; got 1.")
+        return self
+
+
+class FaultSettings(Section):
+    grace: Real = Field(30, ge=1, le=86_400)
+    """Seconds without a heartbeat before a worker is taken for dead."""
+    retries: Whole = Field(4, ge=0, le=100)
+    """How often a lost or crashed trial is tried again."""
+    checkpoint_every: Real = Field(60, ge=0)
+    """Seconds of training between checkpoints."""
+
+
+class Settings(Section):
+    task: Annotated[str, AfterValidator(_read_task)] = "lenet"
+    options: dict[str, JsonValue] = {}
+    """Keyword arguments for the function that makes the task."""
+    trials: Whole = Field(40, ge=0, le=MOST_TRIALS)
+    """The search's budget, over all workers and restarts."""
+    timeout: Real | None = Field(None, gt=0)
+    """Seconds of searching, over all restarts, after which no new trial starts."""
+    seed: Whole = Field(0, ge=0)
+    sampler: Annotated[Literal["tpe", "random"], ANY_CASE] = "tpe"
+    pruner: Annotated[Literal["schedule", "none", "median", "hyperband"], ANY_CASE] = "schedule"
+    training: TrainingSettings = TrainingSettings()
+    schedules: ScheduleSettings = ScheduleSettings.read({})
+    confirm: ConfirmSettings = ConfirmSettings()
+    faults: FaultSettings = FaultSettings()
+
+    def check_runnable(self) -> None:
+        """Refuse settings that suit a single run but not a study."""
+        if self.trials and not self.schedules.families:
+            raise LrsearchError("schedules.families is empty: list a family, or set trials = 0.")
+        if not self.trials and not self.schedules.named:
+            raise LrsearchError("Nothing to run: trials is 0 and [schedules.named] lists no schedule.")
+        if self.trials and self.training.data == "all":
+            raise LrsearchError(
+                'training.data = "all" scores on the test data, which must not choose anything. '
+                'Search with "split", or set trials = 0 and list fixed schedules under [schedules.named].'
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that `Settings.read` turns back into these settings."""
+        return self.model_dump(mode="json")

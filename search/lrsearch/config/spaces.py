@@ -1,0 +1,95 @@
+"""A setting that is either fixed or searched: how it is written in a study file, and checked."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import PlainSerializer, PlainValidator
+
+from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.schedules import Choice, Range
+
+Check: TypeAlias = Callable[[Any], Any]
+"""Returns one value cleaned, or raises `LrsearchError`."""
+
+_RANGE_KEYS = ("low", "high", "log")
+_RANGE_FORM = "{ low = ..., high = ... }"
+
+
+def read_space(written: Any, check: Check, *, integer: bool = False) -> Any:
+    """A fixed value, a `Range` from `{low, high, log}`, or a `Choice` from a list of names."""
+    written = write_space(written)
+    if isinstance(written, dict):
+        return _read_range(written, check, integer)
+    if isinstance(written, list) and written and all(isinstance(option, str) for option in written):
+        options = tuple(sorted({check(option) for option in written}))
+        if not all(isinstance(option, str) for option in options):
+            raise LrsearchError(f"A range of numbers is written {_RANGE_FORM}; got {written}.")
+        return Choice(options) if len(options) > 1 else options[0]
+    try:
+        return check(written)
+    except LrsearchError as error:
+        if isinstance(written, list):
+            raise LrsearchError(f"{error} A range is written {_RANGE_FORM}.") from None
+        raise
+
+
+def _read_range(written: dict[str, Any], check: Check, integer: bool) -> Any:
+    for key in written.keys() - _RANGE_KEYS:
+        raise LrsearchError(unknown_name("key", key, _RANGE_KEYS))
+    if not {"low", "high"} <= written.keys():
+        raise LrsearchError(f"A range needs both ends, as in {_RANGE_FORM}; got {written}.")
+    low, high, log = check(written["low"]), check(written["high"]), written.get("log", False)
+    if not isinstance(low, int | float) or not isinstance(high, int | float):
+        raise LrsearchError(f"Only a number takes a range; got {written}.")
+    if not isinstance(log, bool):
+        raise LrsearchError(f"log must be true or false; got {log!r}.")
+    if low > high:
+        raise LrsearchError(f"A range's low must not be above its high; got low = {low}, high = {high}.")
+    if log and low <= 0:
+        raise LrsearchError(f"A range with log = true must start above 0; got low = {low}.")
+    return low if low == high else Range(low, high, log=log, integer=integer)
+
+
+def write_space(space: Any) -> Any:
+    """The plain data that `read_space` reads back."""
+    if isinstance(space, Range):
+        return {"low": space.low, "high": space.high, "log": space.log}
+    if isinstance(space, Choice):
+        return list(space.options)
+    return list(space) if isinstance(space, tuple) else space
+
+
+def point_in(space: float | Range, position: float = 0.5) -> float:
+    """The value that lies `position` of the way through a range, on the range's own scale."""
+    if not isinstance(space, Range):
+        return space
+    if space.log:
+        return math.exp((1 - position) * math.log(space.low) + position * math.log(space.high))
+    return (1 - position) * space.low + position * space.high
+
+
+def position_in(space: Range, value: float) -> float:
+    """The inverse of `point_in`."""
+    if space.log:
+        return math.log(value / space.low) / math.log(space.high / space.low)
+    return (value - space.low) / (space.high - space.low)
+
+
+def _from_zero(name: str, below: float) -> Check:
+    def check(value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < below:
+            raise LrsearchError(f"{name} must be a number from 0 to below {below:g}; got {value!r}.")
+        return float(value)
+
+    return check
+
+
+def reader(check: Check) -> PlainValidator:
+    return PlainValidator(lambda written: read_space(written, check))
+
+
+WRITER = PlainSerializer(write_space)
+
+Momentum: TypeAlias = Annotated[float | Range, reader(_from_zero("momentum", 1)), WRITER]
+WeightDecay: TypeAlias = Annotated[float | Range, reader(_from_zero("weight_decay", 1000)), WRITER]
