@@ -1,0 +1,55 @@
+"""The tasks `lenet` and `lenet-classic`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import cast, get_args
+
+import torch
+from torch import Tensor, nn
+
+from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.training.task import Task
+from lrsearch_lenet import models
+from lrsearch_lenet.data import fashion_mnist
+from lrsearch_lenet.data.idx import Bytes
+
+TRAINING_IMAGES = 50_000
+
+
+def lenet(init: str = "xavier") -> Task:
+    """LeNet with ReLU and max pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
+    return _task(partial(models.lenet, _checked(init)))
+
+
+def lenet_classic(init: str = "xavier") -> Task:
+    """LeNet with sigmoids and average pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
+    return _task(partial(models.lenet_classic, _checked(init)))
+
+
+def to_unit_range(images: Tensor) -> Tensor:
+    """Bytes as float32 from 0 to 1."""
+    return images.to(torch.float32) / 255
+
+
+def _checked(init: object) -> models.Init:
+    name = str(init).strip().lower()
+    if name not in get_args(models.Init):
+        raise LrsearchError(unknown_name("options.init", str(init), get_args(models.Init)))
+    return cast(models.Init, name)
+
+
+def _task(model: Callable[[], nn.Module]) -> Task:
+    data = fashion_mnist()
+    images, labels = _tensors(data.train_images, data.train_labels)
+    return Task(
+        model=model,
+        train=(images[:TRAINING_IMAGES], labels[:TRAINING_IMAGES]),
+        validation=(images[TRAINING_IMAGES:], labels[TRAINING_IMAGES:]),
+        test=_tensors(data.test_images, data.test_labels),
+        prepare=to_unit_range,
+    )
+
+
+def _tensors(images: Bytes, labels: Bytes) -> tuple[Tensor, Tensor]:
+    """uint8 images (N, 1, 28, 28), still in the shared map, and int64 labels (N,)."""
+    return torch.from_numpy(images).unsqueeze(1), torch.from_numpy(labels).long()
