@@ -1,12 +1,15 @@
 """A model and its data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
-from torch.utils.data import Dataset
+from torch.utils.data import Dataset, IterableDataset
+
+from lrsearch.errors import LrsearchError, unknown_name
 
 if TYPE_CHECKING:
     from lrsearch.training.engines.base import Engine, EngineSetup
@@ -16,7 +19,13 @@ Data: TypeAlias = tuple[Tensor, Tensor] | Dataset[Any]
 
 def accuracy(outputs: Tensor, targets: Tensor) -> float:
     """The share of examples whose largest output is at their label."""
-    return int((outputs.argmax(dim=1) == targets).sum()) / len(targets)
+    if outputs.ndim < 2 or outputs.shape[1] < 2 or targets.shape != outputs.shape[:1] + outputs.shape[2:]:
+        raise LrsearchError(
+            "The default metric, accuracy, needs one output per class and one label per example; got outputs "
+            f"{tuple(outputs.shape)} and targets {tuple(targets.shape)}. For anything else, give the Task "
+            'a metric and its direction, such as metric=torch.nn.functional.l1_loss, direction="minimize".'
+        )
+    return int((outputs.argmax(dim=1) == targets).sum()) / targets.numel()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,3 +50,51 @@ class Task:
     """Applied to each batch of inputs on the device, so that images can be stored as bytes."""
     fused: "Callable[[EngineSetup], Engine] | None" = None
     """Makes a CPU engine written for this very model, loss and `prepare`."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.model, nn.Module):
+            raise LrsearchError(
+                "Task.model must make a new model for each run: pass a class or a function, such as "
+                f"model=lambda: {type(self.model).__name__}(...), not a model that is already built."
+            )
+        for name in ("model", "loss", "metric", "prepare"):
+            value = getattr(self, name)
+            if not callable(value) and (name != "prepare" or value is not None):
+                raise LrsearchError(f"Task.{name} must be a function; got {value!r}.")
+            if isinstance(value, type) and name != "model":
+                raise LrsearchError(f"Task.{name} must be a function, not a class: write {value.__name__}().")
+        if self.direction not in ("maximize", "minimize"):
+            raise LrsearchError(unknown_name("Task.direction", str(self.direction), ("maximize", "minimize")))
+        _check_data("train", self.train)
+        _check_data("validation", self.validation)
+        if self.test is not None:
+            _check_data("test", self.test)
+
+    @property
+    def metric_name(self) -> str:
+        """What to call the metric in tables and on axes."""
+        metric = self.metric.func if isinstance(self.metric, partial) else self.metric
+        name: str = getattr(metric, "__name__", type(metric).__name__)
+        return name if name.isidentifier() else "metric"
+
+
+def _check_data(name: str, data: object) -> None:
+    rule = f"Task.{name} must be a tuple of two tensors, (inputs, targets), or a map-style Dataset"
+    if isinstance(data, tuple):
+        if len(data) != 2 or not all(isinstance(part, Tensor) for part in data):
+            kinds = ", ".join(type(part).__name__ for part in data[:4])
+            raise LrsearchError(f"{rule}; got ({kinds}). torch.as_tensor converts arrays and lists.")
+        if any(part.ndim == 0 for part in data) or len(data[0]) != len(data[1]):
+            raise LrsearchError(
+                f"Task.{name} needs one target for each input, along the first dimension; "
+                f"got inputs {tuple(data[0].shape)} and targets {tuple(data[1].shape)}."
+            )
+        count = len(data[0])
+    elif isinstance(data, Dataset) and isinstance(data, Sized) and not isinstance(data, IterableDataset):
+        count = len(data)
+    else:
+        raise LrsearchError(
+            f"{rule} (a torch.utils.data.Dataset with __len__ and __getitem__); got {type(data).__name__}."
+        )
+    if count == 0:
+        raise LrsearchError(f"Task.{name} needs at least one example; it is empty.")

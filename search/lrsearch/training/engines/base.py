@@ -1,7 +1,7 @@
 """What the training loop asks of an engine."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -51,3 +51,14 @@ class Engine(Protocol):
 
     def restore(self, slot: int, state: dict[str, Any]) -> None:
         """Continue a started slot from what `state` returned."""
+
+
+@runtime_checkable
+class KeepsStatistics(Protocol):
+    """An engine whose models may have batch norm."""
+
+    def recalibrate(self, weights: Tensor) -> Tensor:
+        """`weights` with running statistics measured for them. Training is not disturbed.
+
+        The statistics of a mean of weights are not the mean of their statistics.
+        """

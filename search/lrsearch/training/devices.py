@@ -1,0 +1,64 @@
+"""Decides how many workers run, and on which device each. Nothing here creates a CUDA context."""
+
+import math
+import os
+from itertools import cycle, islice
+from pathlib import Path
+
+import torch
+
+from lrsearch.errors import LrsearchError
+
+
+def assign_devices(requested: str, workers: int | None) -> list[str]:
+    """One device name for each worker process.
+
+    `requested` is "auto" or a comma-separated list of torch's device names, where "cuda" means every visible
+    GPU. Without `workers`, each GPU gets one worker, and a lone CPU gets one for each available core.
+    """
+    if workers is not None and workers < 1:
+        raise LrsearchError(f"The number of workers must be at least 1; got {workers}.")
+    names = requested.strip().lower()
+    if names == "auto":
+        names = "cuda" if torch.cuda.device_count() else "cpu"
+    devices = [device for name in names.split(",") for device in _present(name.strip())]
+    if workers is None:
+        workers = available_cores() if devices == ["cpu"] else len(devices)
+    return list(islice(cycle(devices), workers))
+
+
+def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use, within its affinity mask and its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup v2, then v1
+        if (cgroup / files[0]).exists():
+            quota, period = " ".join((cgroup / file).read_text() for file in files).split()
+            if quota not in ("max", "-1"):
+                cores = min(cores, math.ceil(int(quota) / int(period)))
+    return cores
+
+
+def _present(name: str) -> list[str]:
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise LrsearchError(
+            f'A device is "auto", or names that torch knows, such as "cpu" or "cuda:0,cuda:2"; got {name!r}.'
+        ) from None
+    if device.type == "cpu":
+        return ["cpu"]
+    backend = getattr(torch, device.type, None)
+    count = backend.device_count() if backend and hasattr(backend, "device_count") else 0
+    visible = [f"{device.type}:{index}" for index in range(count)]
+    if device.index is None and visible:
+        return visible
+    if name in visible:
+        return [name]
+    mask = os.environ.get("CUDA_VISIBLE_DEVICES") if device.type == "cuda" else None
+    hint = (
+        "" if mask is None else f" CUDA_VISIBLE_DEVICES is {mask!r}, and those it lists are numbered from 0."
+    )
+    raise LrsearchError(
+        f"The device {name} was asked for, but torch {torch.__version__} sees "
+        f"{', '.join(visible) or f'no {device.type} device'}.{hint}"
+    )

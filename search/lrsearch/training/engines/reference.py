@@ -1,0 +1,103 @@
+"""The `torch` engine: an ordinary PyTorch loop, for any model on any device."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lrsearch.training.data import Reader
+from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup
+from lrsearch.training.models import calibration_rows, loss_on, measure_statistics, prepared, statistics_names
+from lrsearch.training.task import Data
+
+
+class TorchEngine:
+    """Trains one run with `torch.optim`. The other engines are checked against it."""
+
+    def __init__(self, setup: EngineSetup) -> None:
+        self._setup = setup
+        self._loss = loss_on(setup.task, setup.device)
+        self._train = Reader(setup.task.train, setup.device)
+        self._scored: Reader | None = None
+
+    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+        self._model = model.to(self._setup.device).train()
+        self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        self._statistics = statistics_names(model)
+        self._optimizer: torch.optim.Optimizer
+        if self._setup.optimizer == "sgd":
+            self._optimizer = torch.optim.SGD(
+                self._trained, momentum=momentum, weight_decay=weight_decay, foreach=True
+            )
+        else:
+            betas = (float(momentum), ADAM_BETA2)
+            self._optimizer = torch.optim.AdamW(
+                self._trained, betas=betas, eps=ADAM_EPSILON, weight_decay=weight_decay, foreach=True
+            )
+
+    def advance(self, order: Tensor, rates: Tensor) -> Tensor:
+        dtype = torch.promote_types(self._trained[0].dtype, torch.float32)
+        total = torch.zeros((), dtype=dtype, device=self._setup.device)
+        batches = self._train.batches(order[0], self._setup.batch_size)
+        for (inputs, targets), rate in zip(batches, rates[0].tolist(), strict=True):
+            loss = self._loss(self._model(prepared(self._setup.task, inputs)), targets)
+            torch.autograd.backward(loss)
+            self._optimizer.param_groups[0]["lr"] = rate
+            self._optimizer.step()
+            self._model.zero_grad()
+            total.add_(loss.detach(), alpha=len(targets))
+        return total.unsqueeze(0)
+
+    def weights(self) -> Tensor:
+        return torch.cat([tensor.detach().flatten() for tensor in self._changing()]).unsqueeze(0)
+
+    def predict(self, data: Data, weights: Tensor) -> Tensor:
+        if self._scored is None or self._scored.data is not data:
+            self._scored = Reader(data, self._setup.device)
+        with self._borrowed(weights):
+            self._model.eval()
+            batches = self._scored.in_order(self._setup.batch_size)
+            outputs = [self._model(prepared(self._setup.task, inputs)) for inputs, _ in batches]
+        return torch.cat(outputs).unsqueeze(0)
+
+    def recalibrate(self, weights: Tensor) -> Tensor:
+        if not self._statistics:
+            return weights
+        task, batch_size = self._setup.task, self._setup.batch_size
+        with self._borrowed(weights):
+            batches = self._train.batches(calibration_rows(task, batch_size), batch_size)
+            measure_statistics(self._model, self._model, (prepared(task, inputs) for inputs, _ in batches))
+            return self.weights()
+
+    def model(self, slot: int) -> nn.Module:
+        return deepcopy(self._model).cpu()
+
+    def state(self, slot: int) -> dict[str, Any]:
+        return deepcopy({"model": self._model.state_dict(), "optimizer": self._optimizer.state_dict()})
+
+    def restore(self, slot: int, state: dict[str, Any]) -> None:
+        self._model.load_state_dict(state["model"])
+        self._optimizer.load_state_dict(deepcopy(state["optimizer"]))
+
+    def _changing(self) -> list[Tensor]:
+        return [*self._trained, *map(self._model.get_buffer, self._statistics)]
+
+    @contextmanager
+    def _borrowed(self, weights: Tensor) -> Iterator[None]:
+        """Lend the model to other weights, and put everything back afterwards."""
+        changing = self._changing()
+        with torch.no_grad():
+            saved = [(tensor, tensor.clone()) for tensor in (*self._trained, *self._model.buffers())]
+            try:
+                for tensor, values in zip(
+                    changing, torch.split(weights[0], [t.numel() for t in changing]), strict=True
+                ):
+                    tensor.copy_(values.view(tensor.shape))
+                yield
+            finally:
+                for tensor, values in saved:
+                    tensor.copy_(values)
+                self._model.train()

@@ -1,0 +1,40 @@
+"""Turns a fault in a user's code into one readable error."""
+
+import contextlib
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+
+import lrsearch
+from lrsearch.errors import LrsearchError
+
+
+@contextlib.contextmanager
+def users_code(doing: str) -> Iterator[None]:
+    """Raise what goes wrong in the block as an LrsearchError that holds the user's traceback."""
+    try:
+        yield
+    except LrsearchError:
+        raise
+    except (Exception, SystemExit) as error:
+        report = traceback.TracebackException.from_exception(error)
+        report.stack[:] = [frame for frame in report.stack if not _is_plumbing(frame.filename)]
+        raise LrsearchError(f"The task failed while {doing}:\n{''.join(report.format()).rstrip()}") from None
+
+
+def _is_plumbing(filename: str) -> bool:
+    return (
+        filename.startswith("<frozen ")
+        or filename in (contextlib.__file__, torch.nn.modules.module.__file__)
+        or Path(filename).is_relative_to(Path(lrsearch.__file__).parent)
+    )
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Whether an allocation failed. Only torch's own GPU allocator has a class for that."""
+    signs = ("out of memory", "can't allocate memory", "_ALLOC_FAILED")
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
+        sign in str(error) for sign in signs
+    )

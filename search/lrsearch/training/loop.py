@@ -1,0 +1,208 @@
+"""The one training loop. It owns data order, rates, weight averaging, divergence and checkpoints."""
+
+import math
+import time
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.config.settings import TrainingSettings
+from lrsearch.errors import LrsearchError
+from lrsearch.training import data
+from lrsearch.training.engines.base import KeepsStatistics
+from lrsearch.training.engines.choice import choose_engine, release_memory
+from lrsearch.training.faults import is_out_of_memory
+from lrsearch.training.models import new_model
+from lrsearch.training.randomness import derive_seed, seeded
+from lrsearch.training.runs import Run, load_checkpoint, save_checkpoint
+from lrsearch.training.staging import Scorer, loss_limit, open_device, staged
+from lrsearch.training.task import Task
+
+__all__ = ["Pack", "PackShrunk", "Run"]
+
+SNAPSHOTS = 8
+"""How many times in an epoch the weights are added to their mean."""
+
+
+class PackShrunk(Exception):
+    """Memory ran out and the pack is now smaller. No run advanced; those that stay lost nothing."""
+
+    def __init__(self, size: int, evicted: list[Run]) -> None:
+        super().__init__(f"Out of memory: the pack shrank to {size}.")
+        self.evicted = evicted
+        """The runs that no longer fit, and are no longer in the pack."""
+
+
+class Pack:
+    """Trains up to `size` runs side by side, an epoch at a time. Runs come and go between epochs."""
+
+    def __init__(self, task: Task, training: TrainingSettings, device: str, most_runs: int = 1) -> None:
+        if most_runs < 1:
+            raise LrsearchError(f"A pack holds at least 1 run; got {most_runs}.")
+        self._training = training
+        self._device = open_device(device)
+        self._task = staged(task, training, self._device)
+        self._examples = data.size(self._task.train)
+        self._batches = math.ceil(self._examples / training.batch_size)
+        self._loss_limit = loss_limit(self._task, training.batch_size, self._device)
+        self._validation = Scorer(task, self._task.validation, training.batch_size, self._device)
+        self._test: Scorer | None = None
+        self._test_outputs: Tensor | None = None
+        self._slots: dict[Run, int] = {}
+        self.updates = training.epochs * self._batches
+        """The number of updates in one whole run."""
+        self.notes: list[str] = []
+        """What the user should be told, such as why the model could not be packed."""
+        self._build(most_runs)
+
+    @property
+    def runs(self) -> list[Run]:
+        """The runs in the pack, oldest first. A finished one stays until it is removed."""
+        return list(self._slots)
+
+    def add(self, spec: RunSpec, resume: Path | None = None) -> Run:
+        """Start a run in a free slot, from the checkpoint `resume` if that is readable and is this run's."""
+        if len(self._slots) == self.size:
+            raise ValueError(f"The pack is full: it holds {self.size}.")
+        if self._training.data == "all" and spec.schedule.controller() is not None:
+            raise LrsearchError(
+                f'With training.data = "all", {spec.schedule.family} would set its rates from the test data. '
+                "Replay a finished trial instead."
+            )
+        if resume is not None:
+            with suppress(Exception):  # a damaged file fails in too many ways to list
+                run = self._new_run(spec)
+                return self._seat(run, load_checkpoint(resume, self._identity(spec), run))
+        return self._seat(self._new_run(spec))
+
+    def remove(self, run: Run) -> None:
+        """Free the run's slot. Ask for its model, test score or checkpoint first."""
+        del self._slots[run]
+
+    def train_epoch(self) -> None:
+        """Advance every unfinished run by one epoch. Raises PackShrunk if memory runs out."""
+        active = {run: slot for run, slot in self._slots.items() if not run.finished}
+        if not active:
+            return
+        self._test_outputs = None
+        # All slots step together, so a pack keeps a way back: for finished runs, and should memory run out.
+        states = {run: self._engine.state(slot) for run, slot in self._slots.items() if self.size > 1}
+        try:
+            results = self._epoch(active)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            if self.size == 1:
+                raise LrsearchError(
+                    f"One run does not fit in the memory of {self._device} at training.batch_size = "
+                    f"{self._training.batch_size}: {error}"
+                ) from None
+        else:
+            for run in states.keys() - active.keys():
+                self._engine.restore(self._slots[run], states[run])
+            for run in active:
+                run.record(results.get(run))
+            return
+        raise self._shrink(states)  # outside `except`, whose traceback holds on to the memory
+
+    def test(self, run: Run) -> float | None:
+        """The metric on the test data, or None if there is none or the run has diverged."""
+        if self._task.test is None or run.diverged:
+            return None
+        if self._test is None:
+            self._test = Scorer(self._task, self._task.test, self._training.batch_size, self._device)
+        if self._test_outputs is None:
+            self._test_outputs = self._test.outputs(self._engine, self._engine.weights())
+        score = self._test.score(self._test_outputs[self._slots[run]])
+        return score if math.isfinite(score) else None
+
+    def model(self, run: Run) -> nn.Module:
+        """A copy of the run's model as it stands, on the CPU and in evaluation mode."""
+        return self._engine.model(self._slots[run]).eval()
+
+    def checkpoint(self, run: Run, path: Path) -> None:
+        """Save the run, for `add` to resume."""
+        save_checkpoint(path, self._identity(run.spec), run, self._engine.state(self._slots[run]))
+
+    def _epoch(self, active: dict[Run, int]) -> dict[Run, EpochResult]:
+        """Train and score. A run whose loss or weights gave out has no result."""
+        started = time.perf_counter()
+        order = torch.arange(self._examples).repeat(self.size, 1)
+        rates = torch.zeros(self.size, self._batches, dtype=torch.float64)
+        for run, slot in active.items():
+            order[slot], rates[slot] = run.epoch_order(self._examples), run.epoch_rates()
+        with seeded(derive_seed(*(run.epoch_seed("dropout") for run in active)), self._device):
+            losses, averaged = self._update(order, rates, list(active.values()))
+            weights = self._engine.weights()
+            healthy = ((losses <= self._loss_limit).cpu() & weights.isfinite().all(dim=1).cpu()).tolist()
+            seconds = time.perf_counter() - started
+            if not any(healthy[slot] for slot in active.values()):
+                return {}
+            if isinstance(self._engine, KeepsStatistics):
+                averaged = self._engine.recalibrate(averaged)
+        outputs, averaged_outputs = (self._validation.outputs(self._engine, w) for w in (weights, averaged))
+        score, mean_losses = self._validation.score, losses.tolist()
+        return {
+            run: EpochResult(mean_losses[slot], score(outputs[slot]), score(averaged_outputs[slot]), seconds)
+            for run, slot in active.items()
+            if healthy[slot]
+        }
+
+    def _update(self, order: Tensor, rates: Tensor, active: list[int]) -> tuple[Tensor, Tensor]:
+        """Make an epoch's updates. Returns each slot's mean loss and the mean of its snapshots."""
+        batch_size = self._training.batch_size
+        edges = sorted({self._batches * span // SNAPSHOTS for span in range(SNAPSHOTS + 1)})
+        losses = weights = torch.zeros(())
+        for start, stop in pairwise(edges):
+            rows = order[:, start * batch_size : stop * batch_size].contiguous()
+            losses = losses + self._engine.advance(rows, rates[:, start:stop].contiguous()) / self._examples
+            weights = weights + self._engine.weights()
+            # Only a CPU can look at the loss without waiting.
+            if self._device.type == "cpu" and not (losses[active] <= self._loss_limit).any():
+                break
+        return losses, weights / (len(edges) - 1)
+
+    def _build(self, most_runs: int) -> None:
+        chosen = choose_engine(self._task, self._training, self._device, most_runs)
+        self._engine = chosen.engine
+        self.engine_name = chosen.name
+        self.size = chosen.slots
+        """The most runs that the pack holds at once."""
+        self.notes += chosen.notes
+
+    def _shrink(self, states: dict[Run, dict[str, Any]]) -> PackShrunk:
+        """Halve the pack, keeping the runs that have come furthest."""
+        del self._engine
+        release_memory()
+        self._build(self.size // 2)
+        self.notes.append(f"Memory ran out: training {self.size} runs at a time from now on.")
+        runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)
+        staying = runs[: self.size] if self.engine_name == "packed" else []
+        self._slots = {}
+        for run in staying:
+            self._seat(run, states[run])
+        return PackShrunk(self.size, evicted=runs[len(staying) :])
+
+    def _new_run(self, spec: RunSpec) -> Run:
+        return Run(spec, self._training.epochs, self._batches, maximize=self._task.direction == "maximize")
+
+    def _seat(self, run: Run, state: dict[str, Any] | None = None) -> Run:
+        slot = min(set(range(self.size)) - set(self._slots.values()))
+        self._engine.start(
+            slot, new_model(self._task, run.spec.seed), run.spec.momentum, run.spec.weight_decay
+        )
+        if state is not None:
+            self._engine.restore(slot, state)
+        self._slots[run] = slot
+        self._test_outputs = None
+        return run
+
+    def _identity(self, spec: RunSpec) -> str:
+        """What a checkpoint must have in common with the run that resumes from it."""
+        training = self._training.model_dump(include={"epochs", "batch_size", "optimizer", "data"})
+        return repr((spec, self.engine_name, self._examples, training))

@@ -1,0 +1,95 @@
+"""One run's progress, and its checkpoints."""
+
+import math
+import os
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.schedules import Schedule
+from lrsearch.training.randomness import derive_seed
+
+
+class Run:
+    """One run in a pack: what it is, how far it has come, and what its next epoch holds."""
+
+    def __init__(self, spec: RunSpec, epochs: int, batches: int, maximize: bool) -> None:
+        self.spec = spec
+        self.history: list[EpochResult] = []
+        """One entry for each finished epoch. Every number in it is finite."""
+        self.diverged = False
+        self._epochs = epochs
+        self._batches = batches
+        self._sign = 1 if maximize else -1
+        self._controller = spec.schedule.controller()
+        self._multipliers = [1.0]
+        self._rates = torch.tensor(spec.schedule.rates(epochs * batches), dtype=torch.float64)
+
+    @property
+    def finished(self) -> bool:
+        """Whether every epoch is done, or the run has diverged."""
+        return self.diverged or len(self.history) == self._epochs
+
+    @property
+    def schedule(self) -> Schedule:
+        """A schedule that replays this run's rates, with whatever its controller did to them."""
+        if self._controller is None:
+            return self.spec.schedule
+        to_come = [self._multipliers[-1]] * (self._epochs - len(self._multipliers))
+        return self.spec.schedule.replace(multipliers=(*self._multipliers, *to_come))
+
+    def epoch_seed(self, purpose: str) -> int:
+        """A seed for the next epoch. As each epoch has its own, a checkpoint needs no generator's state."""
+        return derive_seed(purpose, self.spec.seed, len(self.history))
+
+    def epoch_order(self, examples: int) -> Tensor:
+        """The order of the examples in the next epoch."""
+        return torch.randperm(examples, generator=torch.Generator().manual_seed(self.epoch_seed("order")))
+
+    def epoch_rates(self) -> Tensor:
+        """One rate for each update of the next epoch."""
+        return self._rates.view(self._epochs, self._batches)[len(self.history)]
+
+    def record(self, result: EpochResult | None) -> None:
+        """Close an epoch. One with no result, or with a number that is not finite, ends the run."""
+        if result is None or not all(map(math.isfinite, astuple(result))):
+            self.diverged = True
+            return
+        self.history.append(result)
+        if self._controller is not None and not self.finished:
+            self._multipliers.append(self._controller.observe(self._sign * result.accuracy))
+            if self._multipliers[-1] != self._multipliers[-2]:
+                self._rates = torch.tensor(self.schedule.rates(len(self._rates)), dtype=torch.float64)
+
+
+def save_checkpoint(path: Path, identity: str, run: Run, state: dict[str, Any]) -> None:
+    """Write a checkpoint so that a kill at any moment leaves the old file or the new one."""
+    history = [astuple(result) for result in run.history]
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as file:
+            torch.save(
+                {"identity": identity, "history": history, "diverged": run.diverged, "state": state}, file
+            )
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def load_checkpoint(path: Path, identity: str, run: Run) -> dict[str, Any]:
+    """Bring a new `run` up to the checkpoint, and return the engine's state. Raises on a bad file."""
+    saved = torch.load(path, map_location="cpu", weights_only=True)
+    if saved["identity"] != identity:
+        raise ValueError(f"{path} is a checkpoint of another run")
+    for values in saved["history"]:
+        run.record(EpochResult(*values))
+    run.diverged = saved["diverged"]
+    state: dict[str, Any] = saved["state"]
+    return state
