@@ -9,7 +9,6 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from importlib.resources import files
-from pprint import pformat
 from typing import Literal
 
 from lrsearch.errors import LrsearchError, unknown_name
@@ -39,12 +38,12 @@ SCHEDULE = {settings}
 SHAPE = {shape}
 
 
-def make_scheduler(optimizer: torch.optim.Optimizer, total_steps: int = TUNED_FOR["total_steps"]) -> "RateTable":
+def make_scheduler(optimizer: torch.optim.Optimizer, total_steps: int = {total_steps}) -> "RateTable":
     """A scheduler to step after every update."""
     return RateTable(optimizer, rates(total_steps))
 
 
-def rates(total_steps: int = TUNED_FOR["total_steps"]) -> list[float]:
+def rates(total_steps: int = {total_steps}) -> list[float]:
     """The rate of each update."""
     return lay_out(lambda t: {family}(t, **SHAPE), total_steps, **SCHEDULE).tolist()
 
@@ -100,6 +99,7 @@ def _torch_file(schedule: Schedule, tuning: Tuning) -> str:
     }
     return TORCH_FILE.format(
         family=schedule.family,
+        total_steps=int(tuning.total_steps),
         tuning=_dict_literal(asdict(tuning)),
         settings=_dict_literal(settings),
         shape=_dict_literal(dict(schedule.shape)),
@@ -126,5 +126,6 @@ def _last_definition(source: str) -> str:
 
 
 def _dict_literal(values: dict[str, object]) -> str:
-    entries = "".join(f"{key!r}: {pformat(value, compact=True)},\n" for key, value in values.items())
+    # For strings, numbers and lists of them, JSON is Python too, in the usual double quotes.
+    entries = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in values.items())
     return "{\n" + textwrap.indent(entries, "    ") + "}" if values else "{}"

@@ -160,14 +160,15 @@ def tanh(t: Array, lower: float, upper: float, floor: float) -> Array:
 @family(
     cooldown=Parameter("The last part, spent falling", 0.2, 1e-6, 1, search=Range(0.15, 0.7)),
     curve=Parameter("Its shape", "linear", options=COOLDOWN_CURVES, search=Choice(COOLDOWN_CURVES[:3])),
+    sag=Parameter("Multiplies the whole curve by (1 + sag t) ^ -0.5", 0.0, 0, 1e9),
     floor=FLOOR,
     end=END,
 )
-def wsd(t: Array, cooldown: float, curve: str, floor: float, end: float) -> Array:
-    """Warmup-stable-decay: 1, then at fraction x of the cooldown 1 - x, a half cosine, 1 - sqrt(x) or 1 - x^2"""
+def wsd(t: Array, cooldown: float, curve: str, sag: float, floor: float, end: float) -> Array:
+    """Warmup-stable-decay: 1, then at fraction x of the cooldown 1 - x, a cosine, 1 - x^0.5 or 1 - x^2"""
     x = np.clip((t / end - (1 - cooldown)) / cooldown, 0, 1)
     falls = {"linear": 1 - x, "cosine": half_cosine(x), "sqrt": 1 - np.sqrt(x), "square": 1 - x**2}
-    return floor + (1 - floor) * falls[curve]
+    return floor + (1 - floor) * falls[curve] * inverse_power(t, sag, 0.5)
 
 
 @family(

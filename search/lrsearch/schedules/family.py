@@ -34,7 +34,7 @@ FAMILIES: dict[str, Family] = {}
 def family(
     feedback: Callable[..., Controller] | None = None, /, **parameters: Parameter
 ) -> Callable[[Curve], Curve]:
-    """Register a function as the family of that name. `feedback` builds its controller from the parameters."""
+    """Register a function as the family of its name. `feedback` makes a controller from the parameters."""
 
     def register(curve: Curve) -> Curve:
         FAMILIES[curve.__name__] = Family(curve.__name__, curve, parameters, feedback)

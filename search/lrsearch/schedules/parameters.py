@@ -1,7 +1,9 @@
 """What a schedule's setting may be, and where a search looks for it."""
 
 from dataclasses import dataclass
-from numbers import Real
+from typing import cast
+
+import numpy as np
 
 from lrsearch.errors import LrsearchError, unknown_name
 
@@ -54,13 +56,14 @@ class Parameter:
 
     def number(self, name: str, value: object) -> float:
         """`check`, for a parameter known to be numeric."""
-        assert self.low is not None and self.high is not None  # noqa: PT018
-        if isinstance(value, Real) and not isinstance(value, bool) and not value < self.low:
-            # NaN fails this comparison, and so does an integer too large for a float.
-            if value <= self.high and not self.integer:
-                return float(value)
-            if value <= self.high and float(value).is_integer():
-                return int(float(value))
+        assert self.low is not None
+        assert self.high is not None
+        is_number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
+        if is_number and self.low <= (number := cast("float", value)) <= self.high:  # NaN is in no range.
+            if not self.integer:
+                return float(number)
+            if number == int(number):
+                return int(number)
         kind = "a whole number" if self.integer else "a number"
         raise LrsearchError(f"{name} must be {kind} from {self.low:g} to {self.high:g}, got {value!r}.")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class PlateauController:
-    """Multiplies the rate by `factor` once the score has failed to improve for more than `patience` epochs."""
+    """Multiplies the rate by `factor` once the score has stalled for more than `patience` epochs."""
 
     factor: float
     patience: int

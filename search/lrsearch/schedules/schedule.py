@@ -85,7 +85,7 @@ class Schedule:
         return None if feedback is None or self.multipliers else feedback(**self.shape)
 
     def require_replayable(self) -> None:
-        """Refuse a schedule that still waits for feedback: away from training it would pass for a constant."""
+        """Refuse a schedule that waits for feedback: away from training it would pass for a constant."""
         if self.controller() is not None:
             raise LrsearchError(
                 f"{self.label()} has no fixed rates: they depend on validation scores. Use the schedule that "
@@ -93,7 +93,7 @@ class Schedule:
             )
 
     def to_torch(self, optimizer: "Optimizer", total_steps: int) -> "LRScheduler":
-        """A scheduler to step after every update. The first group takes `rates`; the rest keep their ratios."""
+        """A scheduler to step after every update. The first group takes `rates`; others keep their ratios."""
         from lrsearch.schedules.torch_scheduler import RateTable
 
         self.require_replayable()
@@ -112,7 +112,7 @@ class Schedule:
         return Schedule.from_dict(kept | changes)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every setting, flat and in JSON's types. Stairs and multipliers appear only where there are some."""
+        """Every setting, flat and in JSON's types. Stairs and multipliers appear only if set."""
         optional = {"stairs": self.stairs, "multipliers": list(self.multipliers)}
         settings = {"family": self.family, "peak": self.peak, "warmup": self.warmup, **self.shape}
         return settings | {name: value for name, value in optional.items() if value}
@@ -150,7 +150,7 @@ class Schedule:
 
     @classmethod
     def parse(cls, text: str) -> "Schedule":
-        """Read `cosine:peak=0.1,warmup=0.05`, in any letter case, with any spaces, and fractions like 1/30."""
+        """Read `cosine:peak=0.1,warmup=0.05`, in any letter case and spacing. 1/30 counts as a number."""
         return cls.from_dict(notation.read(text))
 
     def label(self) -> str:

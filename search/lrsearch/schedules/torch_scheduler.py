@@ -6,7 +6,7 @@ import torch
 
 
 class RateTable(torch.optim.lr_scheduler.LRScheduler):
-    """Gives the first parameter group `rates` in turn, then holds the last. Other groups keep their ratios."""
+    """Gives the first parameter group `rates` in turn, then holds the last. Others keep their ratios."""
 
     def __init__(self, optimizer: torch.optim.Optimizer, rates: list[float]) -> None:
         starts = [float(group.get("initial_lr", group["lr"])) for group in optimizer.param_groups]
