@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lrsearch.schedules import FAMILIES, Choice, Schedule
+from lrsearch.schedules import FAMILIES, Choice, Range, Schedule
 from tests.schedules.strategies import lengths, quick, schedules
 
 pytestmark = [
@@ -84,6 +84,7 @@ def test_the_default_search_is_valid(family):
     assert FAMILIES[family].curve.__doc__
     for name, parameter in FAMILIES[family].parameters.items():
         search = parameter.search
+        assert not isinstance(search, Range) or search.integer == parameter.integer
         ends = (
             ()
             if search is None

@@ -35,8 +35,8 @@ PYTORCH = {
     "cosine:warmup=0.1": warmed_up,
     "cosine_restarts:cycles=10,floor=0.1": lambda o: stock.CosineAnnealingWarmRestarts(o, 12, eta_min=0.03),
     "cosine_restarts:cycles=4,growth=2": lambda o: stock.CosineAnnealingWarmRestarts(o, 8, 2),
-    "cosine_restarts:cycles=2.75,growth=2": lambda o: stock.CosineAnnealingWarmRestarts(o, 20, 2),
-    "cyclic:floor=0.1,cycles=2.5": lambda o: stock.CyclicLR(o, 0.03, PEAK, 24),
+    "cosine_restarts:cycles=2,extra=0.75,growth=2": lambda o: stock.CosineAnnealingWarmRestarts(o, 20, 2),
+    "cyclic:floor=0.1,cycles=2,extra=0.5": lambda o: stock.CyclicLR(o, 0.03, PEAK, 24),
     "cyclic:floor=0.1,rise=0.25,shrink=0.5": lambda o: stock.CyclicLR(o, 0.03, PEAK, 10, 30, "triangular2"),
     "one_cycle:": lambda o: stock.OneCycleLR(o, PEAK, STEPS),
     "one_cycle:curve=linear,rise=0.1": lambda o: stock.OneCycleLR(

@@ -95,6 +95,7 @@ def _page(lines: list[_Line]) -> bytes:
         template="plotly_white",
         xaxis_title=X_TITLE,
         yaxis={"title": Y_TITLE, "rangemode": "tozero"},
+        margin={"t": 30},
         showlegend=True,
         legend={"x": 0, "y": -0.15, "yanchor": "top", "itemwidth": 50},
     )

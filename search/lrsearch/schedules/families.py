@@ -17,14 +17,18 @@ from lrsearch.schedules.timeline import Array
 FLOOR = Parameter("The rate it falls to, as a fraction of the peak", 0.0, 0, 1)
 END = Parameter("When the floor is reached; it holds from then on", 1.0, TINY, 1)
 DROP = Parameter("What each drop multiplies the rate by", 0.1, TINY, 1, search=Range(0.1, 0.5, log=True))
-CYCLES = Parameter("How many cycles fill the run", 3.0, 0.01, 300, search=Range(2, 4, integer=True))
+CYCLES = Parameter(
+    "How many whole cycles the run has", 3, 1, 300, integer=True, search=Range(2, 4, integer=True)
+)
+EXTRA = Parameter("How much of one more cycle follows them", 0.0, 0, 1)
 SHRINK = Parameter("Each cycle's height over that of the one before", 1.0, TINY, 1, search=Range(0.3, 1.0))
 COOLDOWN_CURVES = ("linear", "cosine", "sqrt", "square")
 
 
 def half_cosine(x: Array) -> Array:
     """From 1 at x = 0 to 0 at x = 1."""
-    return (1 + np.cos(np.pi * x)) / 2
+    wave: Array = np.cos(np.pi * x)
+    return (1 + wave) / 2
 
 
 def completed(count: Array) -> Array:
@@ -99,33 +103,38 @@ def cosine(t: Array, floor: float, end: float) -> Array:
     return floor + (1 - floor) * half_cosine(np.minimum(t / end, 1))
 
 
-# Cycles are counted, not given a length, so that a whole number of them ends the run annealed.
+# Cycles are counted, not given a length, so that a searched run always ends annealed.
 @family(
     cycles=CYCLES,
+    extra=EXTRA,
     growth=Parameter("Each cycle's length over that of the one before", 1.0, 1, 10, search=Range(1.0, 2.0)),
     shrink=replace(SHRINK, search=None),
     floor=FLOOR,
 )
-def cosine_restarts(t: Array, cycles: float, growth: float, shrink: float, floor: float) -> Array:
+def cosine_restarts(t: Array, cycles: int, extra: float, growth: float, shrink: float, floor: float) -> Array:
     """floor + (1 - floor) shrink ^ k (1 + cos(pi x)) / 2, at fraction x of cycle k"""
-    numbers = np.arange(np.ceil(cycles) + 1)
+    numbers = np.arange(cycles + 2)
     starts = np.append(0, np.cumsum(growth ** numbers[:-1]))
-    position = np.interp(t * np.interp(cycles, numbers, starts), starts, numbers)
+    position = np.interp(t * np.interp(cycles + extra, numbers, starts), starts, numbers)
     cycle = completed(position)
     return floor + (1 - floor) * shrink**cycle * half_cosine(position - cycle)
 
 
 @family(
     cycles=replace(CYCLES, high=1e6),
+    extra=EXTRA,
     rise=Parameter("The part of a cycle spent rising", 0.5, 0.001, 0.999),
     shrink=SHRINK,
     fade=Parameter("What a smooth decay leaves of the height by the end", 1.0, TINY, 1),
     floor=replace(FLOOR, default=0.02, low=TINY),
 )
-def cyclic(t: Array, cycles: float, rise: float, shrink: float, fade: float, floor: float) -> Array:
+def cyclic(
+    t: Array, cycles: int, extra: float, rise: float, shrink: float, fade: float, floor: float
+) -> Array:
     """floor + (1 - floor) shrink ^ k fade ^ t triangle(x), at fraction x of cycle k"""
-    cycle = completed(t * cycles)
-    triangle = np.interp(t * cycles - cycle, [0, rise, 1], [0, 1, 0])
+    position = t * (cycles + extra)
+    cycle = completed(position)
+    triangle = np.interp(position - cycle, [0, rise, 1], [0, 1, 0])
     return floor + (1 - floor) * shrink**cycle * fade**t * triangle
 
 
@@ -144,7 +153,9 @@ def one_cycle(t: Array, rise: float, start: float, floor: float, curve: str, pha
     position = np.interp(np.arange(len(t)), corners, range(phases + 1))
     if curve == "cosine":
         position = np.floor(position) + 1 - half_cosine(position % 1)
-    return np.interp(position, range(phases + 1), [*[start, 1, start][:phases], floor])
+    levels = [start, 1, floor] if phases == 2 else [start, 1, start, floor]
+    heights: Array = np.interp(position, range(phases + 1), levels)
+    return heights
 
 
 @family(
@@ -154,7 +165,8 @@ def one_cycle(t: Array, rise: float, start: float, floor: float, curve: str, pha
 )
 def tanh(t: Array, lower: float, upper: float, floor: float) -> Array:
     """floor + (1 - floor) (1 - tanh(lower + (upper - lower) t)) / 2"""
-    return floor + (1 - floor) * (1 - np.tanh(lower + (upper - lower) * t)) / 2
+    fall: Array = 1 - np.tanh(lower + (upper - lower) * t)
+    return floor + (1 - floor) * fall / 2
 
 
 @family(
@@ -212,4 +224,5 @@ def spline(t: Array, at_0: float, at_25: float, at_50: float, at_75: float, at_1
     piece, x = (4 * t).astype(int), 4 * t % 1
     left, right = knots[piece], knots[piece + 1]
     heights: Array = (1 - x) ** 2 * (left + (2 * left + slopes[piece]) * x)
-    return heights + x**2 * (right + (2 * right - slopes[piece + 1]) * (1 - x))
+    heights += x**2 * (right + (2 * right - slopes[piece + 1]) * (1 - x))
+    return heights

@@ -24,4 +24,5 @@ def lay_out(
     ramp = heights[0] * np.arange(1, rising + 1) / (rising + 1)
     step = np.arange(total_steps)
     rates: Array = peak * np.concatenate([ramp, heights])[step * ticks // total_steps]
-    return rates * np.array(multipliers)[step * len(multipliers) // total_steps]
+    rates *= np.array(multipliers)[step * len(multipliers) // total_steps]
+    return rates
