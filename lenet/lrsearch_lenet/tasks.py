@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.training.engines.base import Engine, EngineSetup
 from lrsearch.training.task import Task
 from lrsearch_lenet import models
 from lrsearch_lenet.data import fashion_mnist
@@ -18,12 +19,12 @@ TRAINING_IMAGES = 50_000
 
 def lenet(init: str = "xavier") -> Task:
     """LeNet with ReLU and max pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet, _checked(init)))
+    return _task(partial(models.lenet, _checked(init)), classic=False)
 
 
 def lenet_classic(init: str = "xavier") -> Task:
     """LeNet with sigmoids and average pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet_classic, _checked(init)))
+    return _task(partial(models.lenet_classic, _checked(init)), classic=True)
 
 
 def to_unit_range(images: Tensor) -> Tensor:
@@ -38,7 +39,7 @@ def _checked(init: object) -> models.Init:
     return cast(models.Init, name)
 
 
-def _task(model: Callable[[], nn.Module]) -> Task:
+def _task(model: Callable[[], nn.Module], *, classic: bool) -> Task:
     data = fashion_mnist()
     images, labels = _tensors(data.train_images, data.train_labels)
     return Task(
@@ -47,9 +48,18 @@ def _task(model: Callable[[], nn.Module]) -> Task:
         validation=(images[TRAINING_IMAGES:], labels[TRAINING_IMAGES:]),
         test=_tensors(data.test_images, data.test_labels),
         prepare=to_unit_range,
+        fused=partial(_fused, classic=classic),
     )
 
 
 def _tensors(images: Bytes, labels: Bytes) -> tuple[Tensor, Tensor]:
     """uint8 images (N, 1, 28, 28), still in the shared map, and int64 labels (N,)."""
     return torch.from_numpy(images).unsqueeze(1), torch.from_numpy(labels).long()
+
+
+def _fused(setup: EngineSetup, *, classic: bool) -> Engine:
+    from lrsearch_lenet.fused.engine import (
+        FusedLenet,
+    )  # Only this engine needs Numba, which is slow to import.
+
+    return FusedLenet(setup, classic=classic)

@@ -1,0 +1,1 @@
+"""The fused CPU engine for both LeNets."""

@@ -1,0 +1,105 @@
+"""The kernels behind the training loop's `Engine` interface."""
+
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from lrsearch.errors import LrsearchError
+from lrsearch.training.engines.base import EngineSetup
+from lrsearch.training.task import Data
+from lrsearch_lenet.fused import layout, network
+from lrsearch_lenet.kernels.compiler import entry_point
+from lrsearch_lenet.kernels.memory import aligned_zeros
+from lrsearch_lenet.kernels.optimizers import Optimizer
+
+
+class FusedLenet:
+    """Trains one run of `lenet`, or of `lenet-classic`, on one CPU core."""
+
+    def __init__(self, setup: EngineSetup, *, classic: bool) -> None:
+        if setup.slots != 1 or setup.device.type != "cpu":
+            raise LrsearchError(
+                f"The fused engine trains one run at a time on a CPU, not {setup.slots} on {setup.device}."
+            )
+        self._setup = setup
+        self._images, self._labels = _arrays(setup.task.train)
+        self._train, self._predict = entry_point(network.train), entry_point(network.predict)
+
+        self._state = aligned_zeros((3, layout.PARAMETERS), np.float32)  # weights, velocity, squares
+        self._gradient = aligned_zeros((layout.PARAMETERS,), np.float32)
+        self._parameter_gradients = layout.parameters(self._gradient)
+        self._activation_gradients = layout.activations()
+        self._network = network.Network(
+            classic, layout.parameters(self._state[0]), layout.activations(), layout.scratch()
+        )
+
+    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+        self._model = deepcopy(model).cpu()
+        self._updates = 0
+        self._state[:] = 0
+        weights, velocity, squares = self._state
+        for view, parameter in zip(layout.in_torch_order(weights), self._model.parameters(), strict=True):
+            view[:] = parameter.detach().numpy().reshape(view.shape)
+        adamw = self._setup.optimizer == "adamw"
+        self._optimizer = Optimizer(
+            adamw, float(momentum), float(weight_decay), weights, self._gradient, velocity, squares
+        )
+
+    def advance(self, order: Tensor, rates: Tensor) -> Tensor:
+        rows = np.ascontiguousarray(order[0].numpy(), np.int64)
+        if np.any((rows < 0) | (rows >= len(self._images))):  # The kernels do not check their indices.
+            raise IndexError(f"The order must hold rows of the {len(self._images)} training images.")
+        loss = self._train(
+            self._network,
+            self._parameter_gradients,
+            self._activation_gradients,
+            self._optimizer,
+            self._updates,
+            self._images,
+            self._labels,
+            rows,
+            self._setup.batch_size,
+            np.ascontiguousarray(rates[0].numpy(), np.float64),
+        )
+        self._updates += rates.shape[1]
+        return torch.tensor([loss], dtype=torch.float64)
+
+    def weights(self) -> Tensor:
+        return torch.tensor(self._state[:1])
+
+    def predict(self, data: Data, weights: Tensor) -> Tensor:
+        images, _ = _arrays(data)
+        flat = np.ascontiguousarray(weights[0].numpy(), np.float32)
+        logits = np.empty((len(images), 10), np.float32)
+        scored = self._network._replace(parameters=layout.parameters(flat))
+        self._predict(scored, images, np.arange(len(images)), logits)
+        return torch.from_numpy(logits).unsqueeze(0)
+
+    def model(self, slot: int) -> nn.Module:
+        model = deepcopy(self._model)
+        for view, parameter in zip(layout.in_torch_order(self._state[0]), model.parameters(), strict=True):
+            parameter.detach().numpy()[:] = view.reshape(parameter.shape)
+        return model
+
+    def state(self, slot: int) -> dict[str, Any]:
+        return {"arrays": torch.tensor(self._state), "updates": self._updates}
+
+    def restore(self, slot: int, state: dict[str, Any]) -> None:
+        self._state[:] = state["arrays"].numpy()
+        self._updates = state["updates"]
+
+
+def _arrays(data: Data) -> tuple[network.Images, network.Integers]:
+    """The data without a copy, once it is known to be what the kernels read."""
+    rule = "The fused LeNet engine needs uint8 images (N, 1, 28, 28) and N labels from 0 to 9"
+    if not isinstance(data, tuple):
+        raise LrsearchError(f"{rule} as tensors, not a {type(data).__name__}.")
+    images, labels = (tensor.contiguous().numpy() for tensor in data)
+    if images.dtype != np.uint8 or images.shape != (*labels.shape, 1, 28, 28):
+        raise LrsearchError(f"{rule}, not {images.dtype} images {images.shape} and labels {labels.shape}.")
+    if strays := np.setdiff1d(labels, range(10)).tolist():
+        raise LrsearchError(f"{rule}, not the label {strays[0]}.")
+    return images, labels.astype(np.int64, copy=False)

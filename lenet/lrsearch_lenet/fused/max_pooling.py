@@ -1,0 +1,132 @@
+"""`lenet` from the images to pool2 and back: convolution, ReLU and max pooling, twice.
+
+The way back is sparse. Of each 2 × 2 pool only the winner has a gradient, and only if its ReLU fired.
+Winners differ from image to image, so that work is done on images taken apart, a row of a patch at a time.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrsearch_lenet.fused.convolutions import conv1, conv2
+from lrsearch_lenet.fused.layout import GROUP, IMAGE, PIXEL, Activations, Parameters, Scratch
+from lrsearch_lenet.kernels.activations import flushed, relu
+from lrsearch_lenet.kernels.compiler import kernel
+from lrsearch_lenet.kernels.formulas import formula
+from lrsearch_lenet.kernels.transpose import transposer
+from lrsearch_lenet.kernels.vectors import Floats, Vector, load, loader, store, where
+
+_ROW = 14 * PIXEL
+_POOL1 = 14 * _ROW
+
+_load8 = loader(8)
+_load_patch_row = loader(5 * PIXEL)
+_take_apart = transposer(_POOL1, GROUP)
+_conv2_db = formula("db[o] += dpool[p,o,n]", {"o": 16, "p": 25, "n": GROUP}, lanes="n", tile="o")
+
+
+@kernel
+def forward(p: Parameters, a: Activations, s: Scratch) -> None:
+    for y in range(14):
+        conv1(a.conv1, p.b1, p.w1, s.images[2 * y :])
+        _pool(a.pool1[y], s.winners1[y], a.conv1, y, 32, 1)
+    for y in range(5):
+        conv2(a.conv2, p.b2, p.w2, a.pool1[2 * y :])
+        _pool(a.pool2[y], s.winners2[y], a.conv2, y, _ROW, PIXEL)
+
+
+@kernel
+def _pool(pooled: Floats, winners: NDArray[np.int32], rows: Floats, y: int, down: int, right: int) -> None:
+    """pooled[x,o,n] = relu(max of 2 × 2 of `rows`), and where the winner's patch starts in the layer's input.
+
+    `down` and `right` are the steps from one pixel of that input to the next.
+    """
+    for x in range(len(pooled)):
+        start = 2 * y * down + 2 * x * right
+        for o in range(rows.shape[2]):
+            best, at = _larger(load(rows, (0, 2 * x, o)), 0, load(rows, (0, 2 * x + 1, o)), right)
+            best, at = _larger(best, at, load(rows, (1, 2 * x, o)), down)
+            best, at = _larger(best, at, load(rows, (1, 2 * x + 1, o)), down + right)
+            store(pooled, (x, o), relu(best))
+            store(winners, (x, o), at + start)
+
+
+@kernel
+def _larger(best: Vector, best_at: Vector, rival: Vector, rival_at: int) -> tuple[Vector, Vector]:
+    """As in torch, the earlier value wins a tie and NaN beats everything."""
+    wins = (rival > best) | (rival != rival)
+    return where(wins, rival, best), where(wins, rival_at, best_at)
+
+
+@kernel
+def backward(p: Parameters, dp: Parameters, a: Activations, da: Activations, s: Scratch) -> None:
+    """From `da.pool2`, add to the convolutions' gradients in `dp`."""
+    _through_relu(da.pool2, a.pool2)
+    _conv2_db(dp.b2, da.pool2)
+    _take_apart(s.inputs_apart, a.pool1)
+    s.gradient_apart[:] = 0
+    for y in range(5):
+        _list_live_patches(s, da.pool2[y], s.winners2[y])
+        _conv2_backward(dp.w2, p.w2, s)
+    _through_relu(s.gradient_apart, s.inputs_apart)
+    _conv1_backward(dp.w1, dp.b1, s)
+
+
+@kernel
+def _through_relu(gradient: Floats, outputs: Floats) -> None:
+    for at in range(0, gradient.size, GROUP):
+        store(gradient, at, flushed(where(load(outputs, at) > 0, load(gradient, at), 0)))
+
+
+@kernel
+def _list_live_patches(s: Scratch, dpooled: Floats, winners: NDArray[np.int32]) -> None:
+    """List, for each channel, the patches that one row (x, o, n) of pool2 sends a gradient to."""
+    for o in range(16):
+        count = np.uint64(0)
+        for x in range(5):
+            for n in range(GROUP):
+                # Written always and kept if live: a branch here would be a coin toss.
+                s.live_starts[o, count] = n * _POOL1 + winners[x, o, n]
+                s.live_gradients[o, count] = dpooled[x, o, n]
+                count += np.uint64(dpooled[x, o, n] != 0)
+        s.live_counts[o] = count
+
+
+@kernel
+def _conv2_backward(dw: Floats, w: Floats, s: Scratch) -> None:
+    """For each live patch, with gradient g: dw[o] += g * patch, and the patch's gradient += g * w[o]."""
+    for i in range(5):
+        for o in range(16):
+            filter_row, total = _load_patch_row(w, (o, i)), _load_patch_row(dw, (o, i))
+            for live in range(s.live_counts[o]):
+                at, g = s.live_starts[o, live] + i * _ROW, s.live_gradients[o, live]
+                total = total + g * _load_patch_row(s.inputs_apart, at)
+                store(s.gradient_apart, at, _load_patch_row(s.gradient_apart, at) + g * filter_row)
+            store(dw, (o, i), total)
+
+
+@kernel
+def _conv1_backward(dw: Floats, db: Floats, s: Scratch) -> None:
+    """For each pool's winner, with gradient g: dw[o] += g * patch, and db[o] += g."""
+    images, rows = s.images_apart, s.filter_rows
+    rows[:] = 0
+    for y in range(14):
+        for o in range(6):
+            r0, r1, r2 = _load8(rows, (o, 0)), _load8(rows, (o, 1)), _load8(rows, (o, 2))
+            r3, r4 = _load8(rows, (o, 3)), _load8(rows, (o, 4))
+            total = np.float32(0)
+            for n in range(GROUP):
+                for x in range(14):
+                    at, g = n * IMAGE + s.winners1[y, x, o, n], s.gradient_apart[n, y * _ROW + x * PIXEL + o]
+                    r0 = r0 + g * _load8(images, at)
+                    r1 = r1 + g * _load8(images, at + 32)
+                    r2 = r2 + g * _load8(images, at + 64)
+                    r3 = r3 + g * _load8(images, at + 96)
+                    r4 = r4 + g * _load8(images, at + 128)
+                    total += g
+            db[o] += total
+            for i, row in enumerate((r0, r1, r2, r3, r4)):
+                store(rows, (o, i), row)
+    for o in range(6):
+        for i in range(5):
+            for j in range(5):
+                dw[o, i, j] += rows[o, i, j]

@@ -1,0 +1,108 @@
+"""Training and prediction, a group of images at a time."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lrsearch_lenet.fused import average_pooling, dense, max_pooling
+from lrsearch_lenet.fused.layout import GROUP, IMAGE, Activations, Parameters, Scratch
+from lrsearch_lenet.kernels.activations import TINY
+from lrsearch_lenet.kernels.compiler import kernel
+from lrsearch_lenet.kernels.optimizers import Optimizer, update
+from lrsearch_lenet.kernels.transpose import transposer
+from lrsearch_lenet.kernels.vectors import Floats, load, store
+
+Images: TypeAlias = NDArray[np.uint8]
+Integers: TypeAlias = NDArray[np.int64]
+
+_side_by_side = transposer(GROUP, IMAGE)
+
+
+class Network(NamedTuple):
+    """One of the LeNets, with room to work."""
+
+    classic: bool
+    parameters: Parameters
+    activations: Activations
+    scratch: Scratch
+
+
+def train(
+    network: Network,
+    dp: Parameters,
+    da: Activations,
+    optimizer: Optimizer,
+    updates_done: int,
+    images: Images,
+    labels: Integers,
+    order: Integers,
+    batch_size: int,
+    rates: NDArray[np.float64],
+) -> float:
+    """Make one update for each rate, on successive batches of `order`, and return the summed loss."""
+    classic, p, a, s = network
+    loss = 0.0
+    for number, rate in enumerate(rates):
+        batch = order[number * batch_size : (number + 1) * batch_size]
+        for first in range(0, len(batch), GROUP):
+            group = batch[first : first + GROUP]
+            _forward(network, images, group)
+            loss += _cross_entropy(da.logits, a.logits, labels, group, len(batch))
+            dense.backward(classic, p, dp, a, da, s.inputs_apart)
+            if classic:
+                average_pooling.backward(p, dp, a, da, s)
+            else:
+                max_pooling.backward(p, dp, a, da, s)
+        update(optimizer, rate, updates_done + number + 1)
+    return loss
+
+
+def predict(network: Network, images: Images, order: Integers, logits: Floats) -> None:
+    """Put the outputs for `images[order]` in `logits` (examples, 10)."""
+    for first in range(0, len(order), GROUP):
+        group = order[first : first + GROUP]
+        _forward(network, images, group)
+        for n in range(len(group)):
+            for o in range(10):
+                logits[first + n, o] = network.activations.logits[o, n]
+
+
+@kernel
+def _forward(network: Network, images: Images, group: Integers) -> None:
+    classic, p, a, s = network
+    for n in range(GROUP):
+        # A short group repeats its last image, so that nothing depends on what ran before.
+        row = group[min(n, len(group) - 1)]
+        for y in range(28):
+            for x in (0, 28 - GROUP):
+                store(s.images_apart, (n, (y + 2) * 32 + x + 2), load(images, (row, 0, y, x)) * (1 / 255))
+    _side_by_side(s.images, s.images_apart)
+    if classic:
+        average_pooling.forward(p, a, s)
+    else:
+        max_pooling.forward(p, a, s)
+    dense.forward(classic, p, a)
+
+
+@kernel
+def _cross_entropy(dlogits: Floats, logits: Floats, labels: Integers, group: Integers, batch: int) -> float:
+    """Sum -log(softmax[label]) over the group, and set dlogits = (softmax - one_hot) / batch."""
+    dlogits[:] = 0
+    loss = 0.0
+    for n, row in enumerate(group):
+        # In float64, because softmax - 1 would lose every digit on an easy example.
+        z, label = logits[:, n], labels[row]
+        top = -math.inf
+        for value in z:
+            top = max(top, value)
+        total = 0.0
+        for value in z:
+            total += math.exp(value - top)
+        surprise = math.log(total) + top
+        loss += surprise - z[label]
+        for o in range(10):
+            error = (math.exp(z[o] - surprise) - (o == label)) / batch
+            dlogits[o, n] = 0 if abs(error) < TINY else error
+    return loss

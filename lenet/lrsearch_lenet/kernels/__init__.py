@@ -1,0 +1,1 @@
+"""Building blocks for fused CPU engines. They know nothing of any one network."""
