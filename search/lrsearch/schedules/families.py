@@ -165,8 +165,8 @@ def one_cycle(t: Array, rise: float, start: float, floor: float, curve: str, pha
 )
 def tanh(t: Array, lower: float, upper: float, floor: float) -> Array:
     """floor + (1 - floor) (1 - tanh(lower + (upper - lower) t)) / 2"""
-    fall: Array = 1 - np.tanh(lower + (upper - lower) * t)
-    return floor + (1 - floor) * fall / 2
+    wave: Array = np.tanh(lower + (upper - lower) * t)
+    return floor + (1 - floor) * 0.5 * (1 - wave)
 
 
 @family(
