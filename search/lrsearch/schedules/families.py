@@ -180,7 +180,8 @@ def wsd(t: Array, cooldown: float, curve: str, sag: float, floor: float, end: fl
     """Warmup-stable-decay: 1, then at fraction x of the cooldown 1 - x, a cosine, 1 - x^0.5 or 1 - x^2"""
     x = np.clip((t / end - (1 - cooldown)) / cooldown, 0, 1)
     falls = {"linear": 1 - x, "cosine": half_cosine(x), "sqrt": 1 - np.sqrt(x), "square": 1 - x**2}
-    return floor + (1 - floor) * falls[curve] * inverse_power(t, sag, 0.5)
+    fall: Array = falls[curve]
+    return floor + (1 - floor) * fall * inverse_power(t, sag, 0.5)
 
 
 @family(
