@@ -6,28 +6,37 @@ from typing import TYPE_CHECKING
 from lrsearch.errors import LrsearchError
 
 if TYPE_CHECKING:
-    from lrsearch.api import best, run, train
+    from lrsearch.api import best, extend, run, status, studies, train, work
     from lrsearch.schedules import Schedule
     from lrsearch.study.pruner import SchedulePruner
     from lrsearch.training.task import Task
 
-__all__ = ["LrsearchError", "Schedule", "SchedulePruner", "Task", "best", "run", "train"]
+__all__ = [
+    "LrsearchError",
+    "Schedule",
+    "SchedulePruner",
+    "Task",
+    "best",
+    "extend",
+    "run",
+    "status",
+    "studies",
+    "train",
+    "work",
+]
 
 # torch and Optuna take seconds to import, so each name loads on first use.
 _HOMES = {
     "Schedule": "lrsearch.schedules",
     "SchedulePruner": "lrsearch.study.pruner",
     "Task": "lrsearch.training.task",
-    "best": "lrsearch.api",
-    "run": "lrsearch.api",
-    "train": "lrsearch.api",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'lrsearch' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_HOMES.get(name, "lrsearch.api")), name)
 
 
 def __dir__() -> list[str]:

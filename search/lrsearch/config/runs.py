@@ -1,6 +1,8 @@
 """What goes into one training run, and what each of its epochs gives back."""
 
+import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 from lrsearch.schedules import Schedule
 
@@ -13,6 +15,18 @@ class RunSpec:
     seed: int
     momentum: float
     weight_decay: float
+
+    def values(self) -> dict[str, Any]:
+        """Everything that a search can vary, under the names of its Optuna parameters."""
+        schedule = self.schedule
+        return {
+            "family": schedule.family,
+            "peak": schedule.peak,
+            "warmup": schedule.warmup,
+            "momentum": self.momentum,
+            "weight_decay": self.weight_decay,
+            **{f"{schedule.family}.{name}": value for name, value in schedule.shape.items()},
+        }
 
 
 @dataclass(frozen=True)
@@ -27,3 +41,9 @@ class EpochResult:
     """On the validation data, of the weights averaged over the epoch. Only pruning uses it."""
     seconds: float
     """The time of the training updates, without evaluation."""
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed that depends on all of `parts`, and on nothing about the process or the machine."""
+    # 53 bits stay exact wherever JSON is read as floats.
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8]) >> 11

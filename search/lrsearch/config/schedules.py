@@ -66,7 +66,7 @@ class ScheduleSettings(Section):
     """The share of the run spent rising to the peak."""
     per_epoch: bool = False
     """Change the rate once an epoch instead of at every update."""
-    named: dict[str, Annotated[Schedule, PlainValidator(_read_schedule), PlainSerializer(str)]] = {}
+    named: dict[str, Annotated[Schedule, PlainValidator(_read_schedule), PlainSerializer(str)]]
     """Schedules to run as they are."""
     shapes: dict[str, dict[str, Any]]
     """Each searched family's own parameters, from tables such as `[schedules.cosine]`."""
@@ -79,7 +79,8 @@ class ScheduleSettings(Section):
                 raise LrsearchError(f"{key} has settings, but is not one of the families searched.")
             raise LrsearchError(unknown_name("key", key, [*_KEYS, *families]))
         shapes = {family: _read_shape(family, table.get(family, {})) for family in families}
-        return {"peak": PEAK.search, "warmup": WARMUP.search, **table, "families": families, "shapes": shapes}
+        defaults = {"peak": PEAK.search, "warmup": WARMUP.search, "named": {}}
+        return defaults | table | {"families": families, "shapes": shapes}
 
     @model_serializer(mode="wrap")
     def _as_written(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, PlainValidator, model_validator
 
+from lrsearch.config.runs import RunSpec
 from lrsearch.config.schedules import ScheduleSettings
 from lrsearch.config.section import ANY_CASE, Real, Section, Whole
-from lrsearch.config.spaces import Momentum, WeightDecay
+from lrsearch.config.spaces import Momentum, WeightDecay, point_in
 from lrsearch.errors import LrsearchError
+from lrsearch.schedules import Schedule
 
 MOST_EPOCHS = 10_000
 MOST_TRIALS = 100_000
@@ -77,7 +79,7 @@ class FaultSettings(Section):
 
 class Settings(Section):
     task: Annotated[str, AfterValidator(_read_task)] = "lenet"
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the function that makes the task."""
     trials: Whole = Field(40, ge=0, le=MOST_TRIALS)
     """The search's budget, over all workers and restarts."""
@@ -102,6 +104,12 @@ class Settings(Section):
                 'training.data = "all" scores on the test data, which must not choose anything. '
                 'Search with "split", or set trials = 0 and list fixed schedules under [schedules.named].'
             )
+
+    def fixed_run(self, schedule: Schedule, seed: int) -> RunSpec:
+        """A run of a given schedule. A searched momentum or weight decay takes the middle of its range."""
+        if self.schedules.per_epoch and schedule.stairs is None:
+            schedule = schedule.replace(stairs=self.training.epochs)
+        return RunSpec(schedule, seed, point_in(self.training.momentum), point_in(self.training.weight_decay))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `Settings.read` turns back into these settings."""

@@ -1,0 +1,192 @@
+"""What Python programs and the command both call."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lrsearch.config.files import StudyFile, find_study_file, load_study_file, locate_task, override
+from lrsearch.config.runs import RunSpec
+from lrsearch.config.settings import Settings, names_a_file
+from lrsearch.config.spaces import point_in
+from lrsearch.errors import LrsearchError
+from lrsearch.results import status as status_data
+from lrsearch.results.best import Best
+from lrsearch.results.summary import Summary
+from lrsearch.schedules import Schedule
+from lrsearch.study.database import Database
+from lrsearch.study.stored import StoredStudy, check_name, study_names
+from lrsearch.study.trials import Trial
+from lrsearch.workers.assignment import Assignment
+
+if TYPE_CHECKING:
+    from lrsearch.workers.single import Training
+
+MOST_WORKERS = 1024
+
+
+def run(
+    study: str | Path,
+    *,
+    name: str | None = None,
+    trials: int | None = None,
+    timeout: float | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    storage: str | None = None,
+    quiet: bool = False,
+) -> Best:
+    """Create or resume a study, search with local workers, confirm the finalists, and return the answer.
+
+    `study` is a study file or a bundled name. `overrides` replaces any of its keys, as in
+    `{"training.epochs": 5}`.
+    """
+    file = load_study_file(study, {**(overrides or {}), **_given(trials=trials, timeout=timeout)})
+    file.settings.check_runnable()
+    name = file.name if name is None else name
+    check_name(name)
+    return _work(name, file.settings, file.task, workers, device, storage, quiet)
+
+
+def work(
+    name: str,
+    *,
+    task: str | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    storage: str | None = None,
+    quiet: bool = False,
+) -> Best:
+    """Join a stored study with its stored settings, until it is done. A task file must be named again."""
+    return _work(name, None, _located(task), workers, device, storage, quiet)
+
+
+def extend(
+    name: str,
+    *,
+    trials: int | None = None,
+    timeout: float | None = None,
+    seeds: int | None = None,
+    task: str | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    storage: str | None = None,
+    quiet: bool = False,
+) -> Best:
+    """Give a stored study a new total of trials, seconds or confirmation seeds, and work on it."""
+    with _stored(name, storage) as study:
+        changes = _given(trials=trials, timeout=timeout) | _given(**{"confirm.seeds": seeds})
+        settings = override(study.settings.to_dict(), changes)
+    settings.check_runnable()
+    return _work(name, settings, _located(task), workers, device, storage, quiet)
+
+
+def best(name: str, storage: str | None = None) -> Best:
+    """The best schedule of a stored study, with the leaderboard and the verdict."""
+    with _stored(name, storage) as study:
+        return Best(Summary(study))
+
+
+def status(name: str, storage: str | None = None) -> dict[str, Any]:
+    """A stored study's counts, workers, devices and last failure."""
+    with _stored(name, storage) as study:
+        return status_data.status(Summary(study))
+
+
+def studies(storage: str | None = None) -> list[str]:
+    with closing(Database(storage)) as database:
+        return study_names(database)
+
+
+def train(
+    study: str | Path,
+    *,
+    schedule: Schedule | str | None = None,
+    trial: int | None = None,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    name: str | None = None,
+    task: str | None = None,
+    device: str = "auto",
+    storage: str | None = None,
+    notify: Callable[[str], None] = lambda text: None,
+) -> "Training":
+    """Train one `schedule` with a study file's settings, or repeat one `trial` of a stored study."""
+    if (schedule is None) == (trial is None):
+        raise LrsearchError("Give either a schedule, such as cosine:peak=0.1, or the number of a trial.")
+    if seed is not None and not 0 <= seed < 2**63:
+        raise LrsearchError(f"A seed is a whole number from 0 to 2**63 - 1; got {seed}.")
+    must_match = None
+    if schedule is not None:
+        file = load_study_file(study, overrides)
+        settings, task = file.settings, _located(task) or file.task
+        if isinstance(schedule, str):
+            schedule = settings.schedules.named.get(schedule) or Schedule.parse(schedule)
+        spec = settings.fixed_run(schedule, settings.seed)
+    else:
+        assert trial is not None
+        source = load_study_file(study) if find_study_file(study) else None
+        with _stored(name or (source.name if source else str(study)), storage) as stored:
+            original = Summary(stored).trial(trial)
+        settings = override(stored.settings.to_dict(), overrides or {})
+        task = _located(task) or _task_of(source, settings)
+        spec, must_match = _repeat(original, stored.settings, settings), None if overrides else stored
+
+    from lrsearch.workers.single import train_once
+
+    return train_once(
+        settings, task, spec if seed is None else replace(spec, seed=seed), device, notify, must_match
+    )
+
+
+def _work(
+    name: str,
+    settings: Settings | None,
+    task: str | None,
+    workers: int | None,
+    device: str,
+    storage: str | None,
+    quiet: bool,
+) -> Best:
+    from lrsearch.workers.progress import Progress
+    from lrsearch.workers.supervisor import Supervisor
+
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise LrsearchError(f"workers must be from 1 to {MOST_WORKERS}; got {workers}.")
+    with closing(Database(storage)) as database, Progress(database, name, quiet=quiet) as progress:
+        stored_form = settings.to_dict() if settings else None
+        assignment = Assignment(database.secret_url, name, stored_form, task, device, workers)
+        Supervisor(progress.note, progress.update).run(assignment)
+        return database.patiently(lambda: Best(Summary(StoredStudy.open(database, name))), progress.note)
+
+
+@contextmanager
+def _stored(name: str, storage: str | None) -> Iterator[StoredStudy]:
+    with closing(Database(storage)) as database:
+        yield StoredStudy.open(database, name)
+
+
+def _given(**values: object) -> dict[str, object]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _located(task: str | None) -> str | None:
+    return task and locate_task(Settings.read({"task": task}).task, Path.cwd())
+
+
+def _task_of(source: StudyFile | None, settings: Settings) -> str | None:
+    """A study file vouches for its own task file. An installed task needs nobody to."""
+    return source.task if source and names_a_file(settings.task) else None
+
+
+def _repeat(trial: Trial, stored: Settings, asked: Settings) -> RunSpec:
+    """The trial's run, with any momentum or weight decay that was overridden."""
+    spec, training = trial.spec, asked.training
+    if training.momentum != stored.training.momentum:
+        spec = replace(spec, momentum=point_in(training.momentum))
+    if training.weight_decay != stored.training.weight_decay:
+        spec = replace(spec, weight_decay=point_in(training.weight_decay))
+    # The rates as they were trained, so that a controller does not react anew to other data.
+    return replace(spec, schedule=trial.schedule)

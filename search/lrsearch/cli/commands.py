@@ -1,0 +1,205 @@
+"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import lrsearch
+from lrsearch.cli import options, printing
+from lrsearch.errors import LrsearchError
+
+app = Typer(
+    help="Find the learning-rate schedule that wins, and whether it wins by more than seed noise.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class ExportFormat(StrEnum):
+    TORCH = "torch"
+    JSON = "json"
+    CSV = "csv"
+
+
+@app.command()
+def run(
+    study: options.Study,
+    name: options.StoredAs = None,
+    trials: options.Trials = None,
+    timeout: options.Timeout = None,
+    assignments: options.Assignments = None,
+    workers: options.Workers = None,
+    device: options.Device = "auto",
+    storage: options.Storage = None,
+    as_json: options.Json = False,
+) -> None:
+    """Start or resume a study, and print the answer."""
+    from lrsearch.config.files import parse_assignments
+
+    answer = lrsearch.run(
+        study,
+        name=name,
+        trials=trials,
+        timeout=timeout,
+        overrides=parse_assignments(assignments or ()),
+        workers=workers,
+        device=device,
+        storage=storage,
+    )
+    printing.show_best(answer, as_json)
+
+
+@app.command()
+def worker(
+    name: options.Name,
+    task: options.TaskFile = None,
+    workers: options.Workers = None,
+    device: options.Device = "auto",
+    storage: options.Storage = None,
+    as_json: options.Json = False,
+) -> None:
+    """Join a stored study, from any machine."""
+    printing.show_best(
+        lrsearch.work(name, task=task, workers=workers, device=device, storage=storage), as_json
+    )
+
+
+@app.command()
+def extend(
+    name: options.Name,
+    trials: options.Trials = None,
+    timeout: options.Timeout = None,
+    seeds: Annotated[int | None, Option(help="Confirmation seeds in all.")] = None,
+    task: options.TaskFile = None,
+    workers: options.Workers = None,
+    device: options.Device = "auto",
+    storage: options.Storage = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give a stored study more trials, time or seeds."""
+    answer = lrsearch.extend(
+        name,
+        trials=trials,
+        timeout=timeout,
+        seeds=seeds,
+        task=task,
+        workers=workers,
+        device=device,
+        storage=storage,
+    )
+    printing.show_best(answer, as_json)
+
+
+@app.command()
+def status(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="A stored study. Default: list all.")] = None,
+    storage: options.Storage = None,
+    as_json: options.Json = False,
+) -> None:
+    """List studies, or show one's counts, workers and last failure."""
+    if name is None:
+        printing.show_studies([lrsearch.status(each, storage) for each in lrsearch.studies(storage)], as_json)
+    else:
+        printing.show_status(lrsearch.status(name, storage), as_json)
+
+
+@app.command()
+def best(name: options.Name, storage: options.Storage = None, as_json: options.Json = False) -> None:
+    """Show the best schedule, the leaderboard and the verdict."""
+    printing.show_best(lrsearch.best(name, storage), as_json)
+
+
+@app.command()
+def export(
+    name: options.Name,
+    format: Annotated[ExportFormat, Option(case_sensitive=False)] = ExportFormat.TORCH,
+    output: Annotated[Path | None, Option("--output", "-o", help="Default: standard output.")] = None,
+    storage: options.Storage = None,
+    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+) -> None:
+    """Write the best schedule as a PyTorch file, JSON or CSV."""
+    printing.write(lrsearch.best(name, storage).export("json" if as_json else format.value), output)
+
+
+@app.command()
+def train(
+    study: options.Study,
+    schedule: Annotated[str | None, Option(help="Such as cosine:peak=0.1,warmup=0.05.")] = None,
+    trial: Annotated[int | None, Option(help="Repeat this trial of the stored study.")] = None,
+    seed: Annotated[int | None, Option(help="Default: the trial's, or else the study's.")] = None,
+    assignments: options.Assignments = None,
+    save: Annotated[Path | None, Option(help="Write the trained weights here.")] = None,
+    name: options.StoredAs = None,
+    task: options.TaskFile = None,
+    device: options.Device = "auto",
+    storage: options.Storage = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train one schedule, or repeat one trial."""
+    from lrsearch.config.files import parse_assignments
+
+    if save and (save.is_dir() or not save.parent.is_dir()):
+        raise LrsearchError(f"--save must name a file in a folder that exists; got {save}.")
+    training = lrsearch.train(
+        study,
+        schedule=schedule,
+        trial=trial,
+        seed=seed,
+        overrides=parse_assignments(assignments or ()),
+        name=name,
+        task=task,
+        device=device,
+        storage=storage,
+        notify=lambda text: print(text, file=sys.stderr),
+    )
+    printing.show_training(training, as_json)
+    if save:
+        training.save(save)
+
+
+@app.command()
+def plot(
+    schedules: Annotated[
+        list[str], Argument(metavar="SCHEDULE...", help="Such as cosine:peak=0.1,warmup=0.05.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="A .png, .svg or .html file.")] = Path(
+        "schedules.png"
+    ),
+    steps: Annotated[int, Option(help="Updates in the run.")] = 1000,
+) -> None:
+    """Draw schedules, without training."""
+    from lrsearch.dashboard.plot import plot as draw
+
+    draw([lrsearch.Schedule.parse(text) for text in schedules], output, steps)
+    print(output)
+
+
+@app.command()
+def dashboard(
+    host: Annotated[str, Option(help="Anyone who can reach it can read every study.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535)] = 8080,
+    writable: Annotated[bool, Option("--writable", help="Let visitors edit and delete studies.")] = False,
+    storage: options.Storage = None,
+) -> None:
+    """Serve optuna-dashboard, with an overview at /schedules."""
+    from lrsearch.dashboard.server import serve
+
+    serve(storage, host, port, writable=writable, notify=lambda text: print(text, file=sys.stderr))
+
+
+@app.command()
+def report(
+    name: options.Name,
+    output: Annotated[Path, Option("--output", "-o")] = Path("report.html"),
+    storage: options.Storage = None,
+) -> None:
+    """Write a study's overview as one offline HTML file."""
+    from lrsearch.dashboard.page import offline_report
+
+    printing.write(offline_report(name, storage), output)
+    print(output)

@@ -1,0 +1,160 @@
+"""Results as people read them. Names and messages are never taken for markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from lrsearch.errors import LrsearchError
+from lrsearch.results.scores import score_text
+
+if TYPE_CHECKING:
+    from lrsearch.results.best import Best
+    from lrsearch.results.verdict import Verdict
+    from lrsearch.workers.single import Training
+
+
+def write(text: str, output: Path | None) -> None:
+    if output is None:
+        sys.stdout.write(text)
+        return
+    try:
+        output.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise LrsearchError(f"Cannot write {output}: {error.strerror}.") from None
+
+
+def show_best(best: "Best", as_json: bool) -> None:
+    if as_json:
+        _json(best.to_dict())
+        return
+    _table(
+        f"Search, one seed a trial (validation {best.metric})",
+        ("Family", "Best", "Trial", "Finished", "Pruned", "Diverged"),
+        [
+            (
+                place.name,
+                score_text(place.accuracy),
+                place.number,
+                place.finished,
+                place.pruned,
+                place.diverged,
+            )
+            for place in best.leaderboard
+        ],
+    )
+    if best.verdict:
+        _show_verdict(best.verdict)
+    if best.given_up:
+        _say(
+            f"{best.given_up} trials failed on every retry and have no result; `lrsearch status` says why.\n"
+        )
+
+    tuning = best.tuning
+    why = "as the verdict recommends" if best.chosen_by == "verdict" else "the top single trial, unconfirmed"
+    _say(f"Best schedule: {best.schedule.label()}", style="bold")
+    _say(f"  Trial {best.number}, {why}: {best.metric} {score_text(best.accuracy)} in the search.")
+    _say(
+        f"  Tuned for {tuning.optimizer}, momentum {tuning.momentum:.3g}, "
+        f"weight decay {tuning.weight_decay:.3g}, batch size {tuning.batch_size}, epochs {tuning.epochs}."
+    )
+    if (top := best.top).number != best.number:
+        _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.accuracy)}.")
+
+
+def _show_verdict(verdict: "Verdict") -> None:
+    _table(
+        f"Confirmation, mean of {verdict.seeds} fresh seeds",
+        ("Candidate", "Validation", "SD", "Test", "Trial"),
+        [
+            (c.name, score_text(c.accuracy), score_text(c.spread), score_text(c.test_accuracy), c.number)
+            for c in verdict.candidates
+        ],
+    )
+    _say(f"{verdict}\n")
+
+
+def show_studies(statuses: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        _json(statuses)
+    elif not statuses:
+        _say("No studies yet. Start one with: lrsearch run quick")
+    else:
+        _table(
+            "Studies",
+            ("Name", "Task", "Phase", "Finished", "Left", "Workers", "Best"),
+            [
+                (
+                    *(status[key] for key in ("study", "task", "phase")),
+                    status["counts"]["finished"],
+                    status["trials_left"] + status["confirmation"]["left"],
+                    len(status["workers"]),
+                    score_text(status["best_accuracy"]),
+                )
+                for status in statuses
+            ],
+        )
+
+
+def show_status(status: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        _json(status)
+        return
+    confirmation = status["confirmation"]
+    _table(
+        f"{status['study']} ({status['task']}, {status['budget']} trials): {status['phase']}",
+        ("", "Left", *(outcome.capitalize() for outcome in status["counts"])),
+        [
+            ("Search", status["trials_left"], *status["counts"].values()),
+            ("Confirm", confirmation["left"], *confirmation["counts"].values()),
+        ],
+    )
+    if workers := status["workers"]:
+        _table(
+            "Workers", [key.capitalize() for key in workers[0]], [list(worker.values()) for worker in workers]
+        )
+    else:
+        _say("No worker is running.")
+    _say(f"Devices used: {', '.join(status['devices']) or 'none'}")
+    _say(f"Best so far: {score_text(status['best_accuracy'])}")
+    if status["given_up"]:
+        _say(f"{status['given_up']} trials failed on every retry. Raise faults.retries to try them again.")
+    if failure := status["last_failure"]:
+        _say(f"Last failure (trial {failure['trial']}, {failure['kind']}): {failure['message']}")
+
+
+def show_training(training: "Training", as_json: bool) -> None:
+    if as_json:
+        _json(training.to_dict())
+    elif training.diverged:
+        _say(f"{training.schedule.label()} diverged in epoch {len(training.epochs) + 1}.")
+    else:
+        test = "" if training.test_accuracy is None else f", test {score_text(training.test_accuracy)}"
+        _say(
+            f"{training.schedule.label()}, seed {training.seed}, {training.engine} engine on {training.device}"
+        )
+        _say(f"Validation {training.metric} {score_text(training.accuracy)}{test}")
+
+
+def _json(data: object) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def _say(text: str, style: str = "") -> None:
+    # Not wrapped, so that a command in the text can be copied.
+    Console(soft_wrap=True).print(Text(text, style))
+
+
+def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("–" if cell is None else str(cell)) for cell in row))
+    _say(title, style="bold")
+    Console().print(table, "")

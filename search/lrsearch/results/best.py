@@ -1,0 +1,109 @@
+"""The answer that `lrsearch.best` and `lrsearch.run` return."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+from lrsearch.errors import LrsearchError
+from lrsearch.results.scores import score_text
+from lrsearch.results.summary import Summary, counts_text
+from lrsearch.results.verdict import Candidate, Verdict
+from lrsearch.schedules.export import export
+from lrsearch.study.trials import Trial
+
+
+class Best:
+    """What the verdict recommends or, until there is a current verdict, the top single trial."""
+
+    def __init__(self, summary: Summary) -> None:
+        if summary.top is None:
+            failure = f"\nThe last failure: {summary.last_failure.failure}" if summary.last_failure else ""
+            counts = counts_text(summary.counts)
+            raise LrsearchError(
+                f"The study {summary.study.name!r} has no finished trial yet: {counts}.{failure}"
+            )
+        chosen = summary.recommended or summary.top
+        self._summary = summary
+        self.study = summary.study.name
+        self.metric = summary.header.task.metric
+        self.chosen_by: Literal["verdict", "top trial"] = "verdict" if summary.recommended else "top trial"
+        self.number = chosen.number
+        self.accuracy = chosen.curve("accuracy")[-1]
+        """Its validation score in the search. The verdict's candidates have the mean over fresh seeds."""
+        self.schedule = chosen.schedule
+        self.tuning = summary.tuning(chosen)
+        """The optimizer's settings, the batch size and the length that go with the schedule."""
+        self.top = summary.top
+        """The best single trial, whatever the verdict says."""
+        self.verdict = summary.verdict
+        self.leaderboard = summary.leaderboard
+        self.given_up = summary.given_up
+        """Trials that failed on every retry, and so have no result."""
+
+    def __repr__(self) -> str:
+        found = f"{self.schedule.label()}, {self.metric} {score_text(self.accuracy)}"
+        return f"<Best of {self.study!r}, by {self.chosen_by}: trial {self.number}, {found}>"
+
+    @property
+    def trials(self) -> list[dict[str, Any]]:
+        """A row for each trial of the search, as `pandas.DataFrame` takes them."""
+        return [_row(trial) for trial in self._summary.study.trials]
+
+    def export(self, format: Literal["torch", "json", "csv"] = "torch") -> str:
+        return export(self.schedule, self.tuning, format)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, as `--json` prints it."""
+        top = self.top
+        return {
+            "study": self.study,
+            "metric": self.metric,
+            "chosen_by": self.chosen_by,
+            "number": self.number,
+            "accuracy": self.accuracy,
+            "schedule": self.schedule.to_dict(),
+            "tuning": asdict(self.tuning),
+            "top": {"number": top.number, "accuracy": top.accuracy, "schedule": top.schedule.to_dict()},
+            "leaderboard": [
+                vars(place) | {"schedule": place.schedule and place.schedule.to_dict()}
+                for place in self.leaderboard
+            ],
+            "verdict": self.verdict and _verdict_data(self.verdict),
+            "given_up": self.given_up,
+        }
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    return {
+        "number": trial.number,
+        "outcome": trial.outcome.value,
+        "accuracy": trial.accuracy,
+        "epochs": trial.epochs,
+        "name": trial.name,
+        **trial.spec.values(),
+        "schedule": str(trial.schedule),
+        "seed": trial.spec.seed,
+        "device": trial.attributes["device"],
+    }
+
+
+def _verdict_data(verdict: Verdict) -> dict[str, Any]:
+    decision = verdict.decision
+    return {
+        "text": str(verdict),
+        "stale": verdict.stale,
+        "seeds": verdict.seeds,
+        "margin": verdict.margin,
+        "winner": decision and decision.winner.number,
+        "recommended": decision and decision.recommended.number,
+        "candidates": [_candidate_data(candidate) for candidate in verdict.candidates],
+        "comparisons": [
+            {"baseline": c.baseline.name, "finding": c.finding} | (asdict(c.gain) if c.gain else {})
+            for c in (decision.comparisons if decision else ())
+        ],
+    }
+
+
+def _candidate_data(candidate: Candidate) -> dict[str, Any]:
+    fields = ("number", "name", "is_baseline", "accuracy", "spread", "test_accuracy", "diverged")
+    data = {field: getattr(candidate, field) for field in fields}
+    return data | {"schedule": candidate.schedule.to_dict(), "scores": list(candidate.scores.values())}

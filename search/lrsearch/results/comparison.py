@@ -1,0 +1,56 @@
+"""Whether one schedule beats another by more than seed noise."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import fmean, stdev
+
+from scipy.special import ndtri, stdtrit
+
+from lrsearch.config.settings import MOST_SEEDS
+
+CONFIDENCE = 0.95
+POWER = 0.8
+
+
+class Finding(StrEnum):
+    BETTER = "better"
+    EQUIVALENT = "equivalent"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A mean paired difference with its interval. Positive is better, whichever way the metric points."""
+
+    mean: float
+    low: float
+    high: float
+    finding: Finding
+    seeds_needed: int | None = None
+    """If undecided, the seeds in all that would probably decide it. None if no allowed number would."""
+
+
+def measure_gain(differences: Sequence[float], comparisons: int, margin: float) -> Gain:
+    """A paired t interval, widened by Bonferroni's rule so that all `comparisons` hold at once."""
+    mean, spread, seeds = fmean(differences), stdev(differences), len(differences)
+    half_width = _critical_t(seeds, comparisons) * spread / math.sqrt(seeds)
+    low, high = mean - half_width, mean + half_width
+    if -margin < low and high < margin:
+        return Gain(mean, low, high, Finding.EQUIVALENT)
+    if low > 0 and mean >= margin:
+        return Gain(mean, low, high, Finding.BETTER)
+
+    # The interval has to shrink until it clears zero, or else fits within the margin.
+    room = mean if mean >= margin else margin - abs(mean)
+    enough = (
+        more
+        for more in range(seeds + 1, MOST_SEEDS + 1)
+        if (_critical_t(more, comparisons) + ndtri(POWER)) * spread / math.sqrt(more) < room
+    )
+    return Gain(mean, low, high, Finding.UNDECIDED, next(enough, None))
+
+
+def _critical_t(seeds: int, comparisons: int) -> float:
+    return float(stdtrit(seeds - 1, 1 - (1 - CONFIDENCE) / (2 * comparisons)))

@@ -1,0 +1,95 @@
+"""How far a study has come, and which trials its confirmation retrains."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from lrsearch.config.schedules import BASELINES
+from lrsearch.study.contest import budget_left, unstarted_named
+from lrsearch.study.ledger import Ledger
+from lrsearch.study.stored import Confirmation, StoredStudy
+from lrsearch.study.trials import Trial, ranked
+
+
+def family_champions(order: Iterable[Trial]) -> dict[str, Trial]:
+    """Each searched family's first trial in `order`."""
+    champions: dict[str, Trial] = {}
+    for trial in order:
+        if trial.name is None:
+            champions.setdefault(trial.family, trial)
+    return champions
+
+
+class Standing:
+    """A study as of its last refresh. Workers and readers judge it by this one set of rules."""
+
+    def __init__(self, study: StoredStudy) -> None:
+        self.header = study.header
+        self.confirmed = study.confirmed
+        retries = study.settings.faults.retries
+        self.search = Ledger(study.trials, retries)
+        self.reruns = Ledger(study.confirmation_trials, retries)
+
+    @cached_property
+    def ranking(self) -> list[Trial]:
+        return ranked(self.search.results.values(), self.header.task.sign)
+
+    @cached_property
+    def search_left(self) -> int:
+        """Trials of the search still to end, those that are running included."""
+        unstarted = budget_left(self.header, self.search) + len(unstarted_named(self.header, self.search))
+        return unstarted + len(self.search.running) + len(self.search.to_retry)
+
+    @cached_property
+    def plan(self) -> Confirmation | None:
+        """The confirmation that is due, once the search has ended."""
+        seeds, results = self.header.settings.confirm.seeds, len(self.search.results)
+        if self.search_left or not seeds or not self.ranking:
+            return None
+        candidates = self._candidates()
+        if self.confirmed and self.confirmed.candidates == candidates:
+            # Seeds that have been paid for keep counting.
+            seeds = max(seeds, self.confirmed.seeds)
+        return Confirmation(candidates, seeds, results)
+
+    @cached_property
+    def confirmation_size(self) -> int:
+        """Runs in the confirmation. While the search goes on, this is a forecast."""
+        if self.plan:
+            return len(self.plan.candidates) * self.plan.seeds
+        if not self.search_left:
+            return 0
+        settings = self.header.settings
+        families = settings.schedules.families if settings.trials else ()
+        searched = min(
+            len(families), settings.confirm.finalists + sum(name in families for name in BASELINES)
+        )
+        return (searched + len(settings.schedules.named)) * settings.confirm.seeds
+
+    @cached_property
+    def confirmation_left(self) -> int:
+        if self.plan:
+            return sum(not self.reruns.is_settled(job) for job in self.plan.jobs())
+        return self.confirmation_size
+
+    @property
+    def awaits_verdict(self) -> bool:
+        """Whether the confirmation's runs have all ended, but nobody has recorded that yet."""
+        return self.plan is not None and not self.confirmation_left and self.plan != self.confirmed
+
+    @property
+    def done(self) -> bool:
+        return not (self.search_left or self.confirmation_left or self.awaits_verdict)
+
+    @property
+    def verdict_is_stale(self) -> bool:
+        """Whether the search has grown since the finalists were chosen."""
+        if self.confirmed is None:
+            return False
+        return bool(self.search_left) or self.confirmed.search_results != len(self.search.results)
+
+    def _candidates(self) -> list[int]:
+        champions = family_champions(self.ranking)
+        finalists = list(champions.values())[: self.header.settings.confirm.finalists]
+        baselines = [champions[family] for family in BASELINES if family in champions]
+        named = [trial for trial in self.ranking if trial.name is not None]
+        return sorted({trial.number for trial in finalists + baselines + named})

@@ -1,0 +1,66 @@
+"""A study's progress, workers and failures, as plain data."""
+
+from statistics import fmean
+from typing import Any
+
+from lrsearch.results.summary import Summary, count_outcomes
+from lrsearch.study.ledger import busy_seconds
+
+
+def phase(summary: Summary) -> str:
+    if summary.standing.done:
+        return "done"
+    return "searching" if summary.standing.search_left else "confirming"
+
+
+def status(summary: Summary) -> dict[str, Any]:
+    standing, study, failure = summary.standing, summary.study, summary.last_failure
+    everything = study.trials + study.confirmation_trials
+    running = [*standing.search.running.values(), *standing.reruns.running.values()]
+    return {
+        "study": study.name,
+        "task": study.settings.task,
+        "phase": phase(summary),
+        "budget": study.settings.trials,
+        "trials_left": standing.search_left,
+        "counts": summary.counts,
+        "confirmation": {
+            "left": standing.confirmation_left,
+            "counts": count_outcomes(study.confirmation_trials),
+        },
+        "given_up": summary.given_up,
+        "best_accuracy": standing.ranking[0].accuracy if standing.ranking else None,
+        "devices": sorted({trial.attributes["device"] for trial in everything}),
+        "workers": [
+            {
+                "number": worker.number,
+                "host": worker.host,
+                "pid": worker.pid,
+                "device": worker.device,
+                "engine": worker.engine,
+                "running": sum(trial.worker == worker.number for trial in running),
+            }
+            for worker in summary.workers
+            if worker.seems_alive(study.settings.faults.grace)
+        ],
+        "last_failure": failure
+        and {"trial": failure.number, "kind": failure.outcome, "message": failure.failure},
+    }
+
+
+def seconds_left(summary: Summary) -> float | None:
+    """A forecast from the pace so far, the confirmation included. None until there is a pace."""
+    standing, study = summary.standing, summary.study
+    results = list(standing.search.results.values())
+    everything = study.trials + study.confirmation_trials
+    epochs_done = sum(trial.epochs for trial in everything)
+    if not results or not epochs_done:
+        return None
+    pace = busy_seconds(everything) / epochs_done
+
+    under_way = sum(trial.epochs for trial in standing.search.running.values())
+    search = pace * max(0.0, standing.search_left * fmean(trial.epochs for trial in results) - under_way)
+    if study.settings.timeout:
+        search = min(search, max(0.0, study.settings.timeout - busy_seconds(study.trials)))
+    under_way = sum(trial.epochs for trial in standing.reruns.running.values())
+    return search + pace * max(0, standing.confirmation_left * study.settings.training.epochs - under_way)

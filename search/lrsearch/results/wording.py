@@ -1,0 +1,99 @@
+"""The verdict in plain words."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from lrsearch.config.runs import RunSpec
+from lrsearch.config.settings import MOST_SEEDS, names_a_file
+from lrsearch.config.spaces import position_in
+from lrsearch.results.comparison import Finding
+from lrsearch.results.scores import score_text
+from lrsearch.results.verdict import Candidate, Comparison, Decision
+from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
+from lrsearch.study.address import parse_storage
+from lrsearch.study.header import Header
+from lrsearch.study.stored import StoredStudy
+
+EDGE = 0.05
+"""A value within this share of a range's end is at its edge."""
+
+STALE = "This verdict is stale: the search has been extended since. It is redone when the search ends."
+ON_TEST_DATA = "No verdict: these schedules were scored on the test data, which chooses nothing."
+NONE_FINISHED = "No verdict: no confirmation run finished."
+
+
+def extend_command(study: StoredStudy, *options: str) -> str:
+    """The command that continues `study`. It names the storage, but never a password."""
+    words = ["lrsearch", "extend", study.name, *options]
+    if names_a_file(study.settings.task):
+        words += ["--task", study.settings.task]
+    if study.database.url != parse_storage(None):
+        words += ["--storage", str(study.database)]
+    return shlex.join(words)
+
+
+def decision_sentences(decision: Decision, study: StoredStudy) -> Iterator[str]:
+    winner, recommended = decision.winner, decision.recommended
+    if recommended is winner:
+        scored = f"{score_text(winner.accuracy)} over {len(winner.scores)} fresh seeds"
+        yield f"Use {_called(winner)}: it has the best mean {study.header.task.metric}, {scored}."
+    else:
+        yield f"Use {_called(recommended)}: it is simpler than the winner, {_called(winner)}, and as good."
+    for comparison in decision.comparisons:
+        yield _comparison_sentence(winner, comparison, study)
+    if not decision.comparisons and not winner.is_baseline:
+        yield "It was measured against no baseline: the search has no finished constant or cosine trial."
+
+
+def _comparison_sentence(winner: Candidate, comparison: Comparison, study: StoredStudy) -> str:
+    baseline, gain = comparison.baseline, comparison.gain
+    against = f"Against the best {baseline.name} schedule, {winner.name} is"
+    if gain is None:
+        return f"{against} undecided: they finished fewer than two seeds in common."
+    mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
+    measured = f"a gain of {mean} (95% interval {low} to {high})"
+    if gain.finding is Finding.BETTER:
+        return f"{against} better, with {measured}."
+    if gain.finding is Finding.EQUIVALENT:
+        simpler = min(winner, baseline, key=lambda c: (c.diverged, c.complexity))
+        within = f"within {study.settings.confirm.margin:g}"
+        return f"{against} equivalent {within}, with {measured}, so use the simpler {simpler.name}."
+    needed = f"About {gain.seeds_needed}" if gain.seeds_needed else f"Only more than {MOST_SEEDS:,}"
+    command = extend_command(study, "--seeds", str(gain.seeds_needed or MOST_SEEDS))
+    return f"{against} undecided, with {measured}. {needed} seeds in all would settle it: {command}"
+
+
+def caveats(decision: Decision, candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[str]:
+    for candidate in candidates:
+        if candidate.diverged:
+            yield f"{_called(candidate)} diverged on {candidate.diverged} seeds; its figures omit them."
+    for trial in study.trials:
+        if trial.number in (decision.winner.number, decision.recommended.number) and trial.name is None:
+            for name, end, limit in edges(study.header, trial.spec):
+                yield (
+                    f"Trial {trial.number}'s {name} is at the {end} edge of its range ({limit:g}): "
+                    "a wider range may hold something better."
+                )
+    if decision.comparisons:
+        yield "The intervals cover seed noise only, on this validation set, and allow for every comparison."
+
+
+def edges(header: Header, spec: RunSpec) -> Iterator[tuple[str, str, float]]:
+    """The parameters that lie at an end of their range, where the range could have gone further."""
+    family = FAMILIES[spec.schedule.family]
+    parameters = {"peak": PEAK, "warmup": WARMUP}
+    parameters |= {f"{family.name}.{name}": parameter for name, parameter in family.parameters.items()}
+    values = spec.values()
+    for name, space in header.spaces(family.name).items():
+        if not isinstance(space, Range):
+            continue
+        lowest, highest = (parameters[name].low, parameters[name].high) if name in parameters else (0, None)
+        position = position_in(space, values[name])
+        if position <= EDGE and space.low != lowest:
+            yield name, "lower", space.low
+        elif position >= 1 - EDGE and space.high != highest:
+            yield name, "upper", space.high
+
+
+def _called(candidate: Candidate) -> str:
+    return f"{candidate.name} (trial {candidate.number})"

@@ -1,0 +1,1 @@
+"""A study in SQL: storage, the budget, claims, sampling and pruning."""

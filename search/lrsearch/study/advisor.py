@@ -1,0 +1,134 @@
+"""Runs Optuna's samplers and pruners on a snapshot of the trials, away from the database.
+
+Asked in the usual way, each of them reloads every running trial several times over. A snapshot makes
+a round of pruning free of queries, and lets a trial be stored whole, in one transaction.
+"""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import optuna
+from optuna.pruners import BasePruner, HyperbandPruner, MedianPruner, NopPruner
+from optuna.samplers import RandomSampler, TPESampler
+from optuna.storages import InMemoryStorage
+from optuna.trial import FrozenTrial, TrialState, create_trial
+
+from lrsearch.config.runs import RunSpec
+from lrsearch.study.header import Header
+from lrsearch.study.pruner import SchedulePruner
+from lrsearch.study.space import SearchSpace
+from lrsearch.study.trials import Outcome, Trial
+
+
+@dataclass
+class Contender:
+    """A running trial as its own worker knows it, which is ahead of the database."""
+
+    number: int
+    spec: RunSpec
+    signal: list[float] = field(default_factory=list)
+    """The accuracy of each epoch's averaged weights."""
+    pruner_notes: dict[str, Any] = field(default_factory=dict)
+    """What the pruner has asked to remember about this trial."""
+
+
+class _Snapshot(InMemoryStorage):
+    def __init__(self, trials: list[FrozenTrial]) -> None:
+        super().__init__()
+        self._by_id = {trial.number: trial for trial in trials}
+
+    def get_all_trials(
+        self, study_id: int, deepcopy: bool = True, states: Container[TrialState] | None = None
+    ) -> list[FrozenTrial]:
+        return [trial for trial in self._by_id.values() if states is None or trial.state in states]
+
+    def set_trial_system_attr(self, trial_id: int, key: str, value: Any) -> None:
+        if trial_id in self._by_id:
+            self._by_id[trial_id].system_attrs[key] = value
+
+
+class Advisor:
+    def __init__(self, header: Header) -> None:
+        self.space = SearchSpace(header)
+        self._header = header
+        self._pruner = _make_pruner(header.settings.pruner, header.settings.training.epochs)
+        self._settled: dict[int, FrozenTrial] = {}
+
+    def propose(self, trials: Sequence[Trial], fixed: dict[str, Any], seed: int) -> dict[str, Any]:
+        """Parameters for a new trial: the sampler's choice, or `fixed` filled up at random."""
+        learns = not fixed and self._header.settings.sampler == "tpe"
+        sampler = (TPESampler if learns else RandomSampler)(seed=seed % 2**32)
+        study = self._study(self._freeze_all(trials) if learns else [])
+        new = create_trial(state=TrialState.RUNNING)
+        chosen = sampler.sample_relative(study, new, sampler.infer_relative_search_space(study, new)) | fixed
+
+        def value(name: str, distribution: optuna.distributions.BaseDistribution) -> Any:
+            return (
+                chosen[name] if name in chosen else sampler.sample_independent(study, new, name, distribution)
+            )
+
+        chosen["family"] = family = value("family", self.space.family_distribution)
+        return {
+            name: value(name, distribution) for name, distribution in self.space.distributions(family).items()
+        }
+
+    def to_prune(self, trials: Sequence[Trial], contenders: Sequence[Contender]) -> set[int]:
+        """The numbers of the contenders that should stop, all judged against one snapshot."""
+        live = [self._freeze(contender, TrialState.RUNNING, None) for contender in contenders]
+        # The live ones come last, so that they replace their stored, older selves.
+        study = self._study(self._freeze_all(trials) + live)
+        return {trial.number for trial in live if self._pruner.prune(study, trial)}
+
+    def _study(self, trials: list[FrozenTrial]) -> optuna.Study:
+        # Hyperband deals trials to brackets by the study's name, so every worker must use the same.
+        return optuna.create_study(
+            storage=_Snapshot(trials),
+            study_name=f"seed {self._header.settings.seed}",
+            direction=self._header.task.direction,
+            sampler=RandomSampler(),
+            pruner=self._pruner,
+        )
+
+    def _freeze_all(self, trials: Sequence[Trial]) -> list[FrozenTrial]:
+        """Failed attempts say nothing, and named schedules lie outside the search space."""
+        return [
+            self._settled.get(trial.number) or self._freeze_stored(trial)
+            for trial in trials
+            if trial.state != "FAIL" and trial.name is None
+        ]
+
+    def _freeze_stored(self, trial: Trial) -> FrozenTrial:
+        # TPE ranks a pruned trial without any reports below all others, where a diverged one belongs.
+        signal = [] if trial.outcome is Outcome.DIVERGED else trial.curve("averaged_accuracy")
+        contender = Contender(trial.number, trial.spec, signal, trial.attributes.get("pruner_notes", {}))
+        frozen = self._freeze(contender, TrialState[trial.state], trial.accuracy)
+        if trial.outcome is not Outcome.RUNNING:
+            self._settled[trial.number] = frozen
+        return frozen
+
+    def _freeze(self, contender: Contender, state: TrialState, value: float | None) -> FrozenTrial:
+        return FrozenTrial(
+            number=contender.number,
+            trial_id=contender.number,
+            state=state,
+            value=value,
+            datetime_start=None,
+            datetime_complete=None,
+            params=self.space.parameters(contender.spec),
+            distributions=self.space.distributions(contender.spec.schedule.family),
+            user_attrs={},
+            system_attrs=contender.pruner_notes,
+            intermediate_values=dict(enumerate(contender.signal, start=1)),
+        )
+
+
+def _make_pruner(name: str, epochs: int) -> BasePruner:
+    match name:
+        case "schedule":
+            return SchedulePruner(epochs)
+        case "median":
+            return MedianPruner()
+        case "hyperband":
+            return HyperbandPruner(min_resource=1, max_resource=epochs)
+    return NopPruner()

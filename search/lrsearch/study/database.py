@@ -1,0 +1,159 @@
+"""The connection to a database: its one lock, and patience with outages."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from filelock import FileLock
+from sqlalchemy import Connection, create_engine, text
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_random
+
+from lrsearch.errors import LrsearchError
+from lrsearch.passwords import hide_password
+from lrsearch.study.address import parse_storage
+
+if TYPE_CHECKING:
+    from optuna.storages import RDBStorage
+
+T = TypeVar("T")
+
+LONGEST_OUTAGE_SECONDS = 1800
+
+_ADVISORY_LOCK = int.from_bytes(b"lrsearch")
+# libpq gives no error code for a refused login, only these words.
+_REFUSALS = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
+
+
+class DatabaseError(LrsearchError):
+    """The database could not be used."""
+
+    def __init__(self, message: str, *, passing: bool = False) -> None:
+        super().__init__(message)
+        self.passing = passing
+
+
+class Database:
+    """Connects on first use. Nothing is created unless `create_tables` is called."""
+
+    def __init__(self, storage: str | None = None) -> None:
+        self.url = parse_storage(storage)
+        self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
+        self._engine = create_engine(self.url, **self._engine_options())
+
+    def __str__(self) -> str:
+        return f"sqlite:///{self.file}" if self.file else hide_password(self.url.render_as_string())
+
+    @property
+    def secret_url(self) -> str:
+        """The URL with its password, to hand to another process. Never print it."""
+        return str(self) if self.file else self.url.render_as_string(hide_password=False)
+
+    @cached_property
+    def storage(self) -> "RDBStorage":
+        """Optuna's storage, through which every write goes."""
+        return self._open_storage(create=False)
+
+    def create_tables(self) -> None:
+        if self.file and not self.file.parent.is_dir():
+            raise LrsearchError(f"Cannot create {self.file}: its folder does not exist.")
+        with self.lock():
+            if self.file:
+                with self.connect() as connection:
+                    # Without WAL, a reader such as the dashboard blocks every writer.
+                    connection.execute(text("PRAGMA journal_mode = WAL"))
+            self.storage = self._open_storage(create=True)
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        with self.explaining(), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Exclude every other process that asks for this lock.
+
+        PostgreSQL takes the lock away from a holder that stalls. Leaving the block then raises, so
+        code that gets past it knows that it was alone throughout.
+        """
+        if self.file:
+            with self.explaining(), FileLock(f"{self.file}.lock").acquire(poll_interval=0.005):
+                yield
+        else:
+            with self.connect() as connection, connection.begin():
+                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _ADVISORY_LOCK})
+                yield
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn the errors of drivers, and Optuna's wrapping of them, into `DatabaseError`."""
+        try:
+            yield
+        except LrsearchError:
+            raise
+        except PermissionError as error:
+            raise DatabaseError(f"Cannot use the database at {self}: {error}") from None
+        except Exception as error:
+            cause = error if isinstance(error, DBAPIError) else error.__cause__
+            if not isinstance(cause, DBAPIError):
+                raise
+            reason = str(cause.orig).strip().partition("\n")[0]
+            message = f"Cannot use the database at {self}: {reason}"
+            raise DatabaseError(message, passing=_will_pass(cause)) from None
+
+    def patiently(self, action: Callable[[], T], notify: Callable[[str], None] | None = None) -> T:
+        """Repeat `action` while the database is late, busy or restarting. It must be safe to repeat."""
+
+        def announce(state: RetryCallState) -> None:
+            if notify and state.attempt_number == 1 and state.outcome:
+                notify(f"Waiting for the database. {state.outcome.exception()}")
+
+        retrying = Retrying(
+            retry=retry_if_exception(lambda error: isinstance(error, DatabaseError) and error.passing),
+            wait=wait_random(0.2, 0.8),
+            stop=stop_after_delay(LONGEST_OUTAGE_SECONDS),
+            before_sleep=announce,
+            reraise=True,
+        )
+        return retrying(self.explaining()(action))
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _open_storage(self, *, create: bool) -> "RDBStorage":
+        # Imported here because commands that only read are a second faster without it.
+        from optuna.storages import RDBStorage
+
+        # Optuna passes the URL through str.format.
+        url = self.url.render_as_string(hide_password=False).replace("{", "{{").replace("}", "}}")
+        with self.explaining():
+            storage = RDBStorage(url, engine_kwargs=self._engine_options(), skip_table_creation=not create)
+        # One pool for both keeps a worker to two or three of the server's connections.
+        self._engine.dispose()
+        self._engine = storage.engine
+        return storage
+
+    def _engine_options(self) -> dict[str, Any]:
+        if self.file:
+            return {"connect_args": {"timeout": 30}}
+        server_options = (
+            *self.url.normalized_query.get("options", ()),
+            "-c idle_in_transaction_session_timeout=15s",
+        )
+        notice_a_vanished_server = {"connect_timeout": 10, "keepalives_idle": 15, "tcp_user_timeout": 60_000}
+        return {
+            "pool_pre_ping": True,
+            "pool_size": 2,
+            "connect_args": {**notice_a_vanished_server, "options": " ".join(server_options)},
+        }
+
+
+def _will_pass(error: DBAPIError) -> bool:
+    if isinstance(error.orig, sqlite3.Error):
+        return error.orig.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+    if any(refusal in str(error.orig) for refusal in _REFUSALS):
+        return False
+    return error.connection_invalidated or isinstance(error, OperationalError | InterfaceError)

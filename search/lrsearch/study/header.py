@@ -1,0 +1,107 @@
+"""What a study stores about itself, and which of it may change."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, Self
+
+from lrsearch.config.settings import Settings, names_a_file
+from lrsearch.errors import LrsearchError
+from lrsearch.schedules import Range
+
+FORMAT_VERSION = 1
+
+# These say how much to do and how to cope. They change no trial's result.
+_ADJUSTABLE = ("trials", "timeout", "confirm.", "faults.", "training.pack")
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    """What is known of a task without loading it."""
+
+    metric: str
+    direction: Literal["maximize", "minimize"]
+    updates: int
+    """In one whole run."""
+    fingerprint: dict[str, str]
+
+    @property
+    def sign(self) -> int:
+        """Multiply a score by this, and larger is better."""
+        return 1 if self.direction == "maximize" else -1
+
+
+@dataclass(frozen=True)
+class Header:
+    id: str
+    """Unique among all studies anywhere, where names are not."""
+    settings: Settings
+    task: TaskSummary
+    peak: float | Range
+    """`settings.schedules.peak`, with "auto" replaced by what the range test found."""
+
+    def spaces(self, family: str) -> dict[str, Any]:
+        """The fixed value, `Range` or `Choice` of each setting of a run of this family."""
+        schedules, training = self.settings.schedules, self.settings.training
+        return {
+            "peak": self.peak,
+            "warmup": schedules.warmup,
+            "momentum": training.momentum,
+            "weight_decay": training.weight_decay,
+            **{f"{family}.{name}": space for name, space in schedules.shapes[family].items()},
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT_VERSION,
+            "id": self.id,
+            "settings": self.settings.to_dict(),
+            "task": asdict(self.task),
+            "peak": asdict(self.peak) if isinstance(self.peak, Range) else self.peak,
+        }
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        if stored["format"] > FORMAT_VERSION:
+            raise LrsearchError(
+                f"The study is stored in format {stored['format']}, and this lrsearch reads up to "
+                f"{FORMAT_VERSION}. Upgrade lrsearch."
+            )
+        peak = Range(**stored["peak"]) if isinstance(stored["peak"], dict) else stored["peak"]
+        return cls(stored["id"], Settings.read(stored["settings"]), TaskSummary(**stored["task"]), peak)
+
+    def check_settings(self, name: str, settings: Settings) -> None:
+        """Refuse settings under which new trials could not be compared with the stored ones."""
+        stored, asked = dict(_flatten(self.settings.to_dict())), dict(_flatten(settings.to_dict()))
+        if names_a_file(stored["task"]) and names_a_file(asked["task"]):
+            # A task file may have moved. Its fingerprint tells whether it is the same task.
+            asked["task"] = stored["task"]
+        if stored["schedules.families"] != asked["schedules.families"]:
+            # The parameters that come and go with a family would bury the cause.
+            asked = stored | {key: value for key, value in asked.items() if key in stored}
+        differences = [
+            f"{key} is {asked.get(key, 'unset')} here and {stored.get(key, 'unset')} there"
+            for key in stored | asked
+            if stored.get(key) != asked.get(key) and not key.startswith(_ADJUSTABLE)
+        ]
+        if differences:
+            raise LrsearchError(
+                f"The study {name!r} is stored with other settings: {'; '.join(differences)}. "
+                "Give this one another --name."
+            )
+
+    def check_task(self, name: str, task: TaskSummary) -> None:
+        stored = self.task.fingerprint | {"direction": self.task.direction}
+        loaded = task.fingerprint | {"direction": task.direction}
+        if different := [part for part in stored if stored[part] != loaded.get(part)]:
+            raise LrsearchError(
+                f"The task here differs in its {' and '.join(different)} from the one that the study "
+                f"{name!r} was started with, so their trials could not be compared."
+            )
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict) and "low" not in value:
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,63 @@
+"""Reads Optuna's tables directly. No other module knows their layout.
+
+Optuna's own reader builds an object for every parameter and epoch, which takes over a second per
+thousand trials, and it creates tables in a database that has none. These queries do neither.
+"""
+
+import json
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from sqlalchemy import column, inspect, or_, select, table
+
+from lrsearch.study.database import Database
+
+_studies = table("studies", column("study_id"), column("study_name"))
+_trials = table("trials", column("trial_id"), column("study_id"), column("number"), column("state"))
+_trial_attributes = table("trial_user_attributes", column("trial_id"), column("key"), column("value_json"))
+
+
+class TrialRow(NamedTuple):
+    id: int
+    number: int
+    state: str
+    attributes: dict[str, Any]
+
+
+def has_tables(database: Database) -> bool:
+    if database.file and not database.file.exists():
+        return False
+    with database.connect() as connection:
+        # Optuna stamps this table last, so its presence means that the others are complete.
+        return inspect(connection).has_table("alembic_version")
+
+
+def study_ids(database: Database) -> dict[str, int]:
+    with database.connect() as connection:
+        rows = connection.execute(select(_studies.c.study_name, _studies.c.study_id).order_by("study_id"))
+        return {row.study_name: row.study_id for row in rows}
+
+
+def study_attributes(database: Database, study_id: int, prefix: str, *, system: bool) -> dict[str, Any]:
+    """The study's attributes whose keys start with `prefix`."""
+    name = "study_system_attributes" if system else "study_user_attributes"
+    columns = table(name, column("study_id"), column("key"), column("value_json")).c
+    query = select(columns.key, columns.value_json).where(
+        columns.study_id == study_id, columns.key.startswith(prefix)
+    )
+    with database.connect() as connection:
+        return {key: json.loads(value) for key, value in connection.execute(query)}
+
+
+def trial_rows(database: Database, study_id: int, first: int, also: Collection[int]) -> list[TrialRow]:
+    """The trials numbered `first` and up, and those numbered in `also`, in order."""
+    wanted = (_trials.c.study_id == study_id, or_(_trials.c.number >= first, _trials.c.number.in_(also)))
+    states = select(_trials.c.trial_id, _trials.c.number, _trials.c.state).where(*wanted).order_by("number")
+    attributes = select(_trial_attributes).where(_trial_attributes.c.trial_id == _trials.c.trial_id, *wanted)
+    with database.connect() as connection:
+        # States first: a trial's attributes are all written before it is finished.
+        rows = {id_: TrialRow(id_, number, state, {}) for id_, number, state in connection.execute(states)}
+        for trial_id, key, value in connection.execute(attributes).all():
+            if trial_id in rows:
+                rows[trial_id].attributes[key] = json.loads(value)
+    return list(rows.values())

@@ -1,0 +1,139 @@
+"""Trials as they are read back from the database."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from lrsearch.config.runs import RunSpec
+from lrsearch.schedules import Schedule
+from lrsearch.study import tables
+from lrsearch.study.database import Database
+from lrsearch.study.jobs import schedule_name
+
+
+class Outcome(StrEnum):
+    RUNNING = "running"
+    FINISHED = "finished"
+    PRUNED = "pruned"
+    DIVERGED = "diverged"
+    LOST = "lost"
+    """Its worker went silent."""
+    CRASHED = "crashed"
+    """Training raised an error."""
+    RETURNED = "returned"
+    """Its worker was stopped, and handed it back."""
+
+
+RESULTS = (Outcome.FINISHED, Outcome.PRUNED, Outcome.DIVERGED)
+"""The outcomes that say something about a schedule. After any other, the trial is tried again."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trial:
+    """One attempt at one job. A retry is a new trial with the same `job`."""
+
+    id: int
+    number: int
+    state: str
+    attributes: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<Trial {self.number}: {self.outcome}, {self.schedule.label()}, accuracy {self.accuracy}>"
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        match self.state:
+            case "COMPLETE":
+                return Outcome.FINISHED
+            case "PRUNED":
+                return Outcome.DIVERGED if self.attributes.get("diverged") else Outcome.PRUNED
+            case "FAIL":
+                return Outcome(self.attributes.get("failure", {}).get("kind", Outcome.LOST))
+        return Outcome.RUNNING
+
+    @property
+    def job(self) -> str:
+        return str(self.attributes["job"])
+
+    @property
+    def name(self) -> str | None:
+        """The name under `[schedules.named]`, if this trial is one of those."""
+        return schedule_name(self.job)
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        stored = self.attributes
+        schedule = Schedule.parse(stored["schedule"])
+        return RunSpec(schedule, stored["seed"], stored["momentum"], stored["weight_decay"])
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """The schedule as it was trained, with whatever a controller did to it."""
+        replay = self.attributes.get("replay")
+        return Schedule.parse(replay) if replay else self.spec.schedule
+
+    @property
+    def family(self) -> str:
+        return self.spec.schedule.family
+
+    def curve(self, field: str) -> list[float]:
+        """One field of `EpochResult`, for each epoch so far."""
+        return list(self.attributes.get("history", {}).get(field, ()))
+
+    @property
+    def epochs(self) -> int:
+        return len(self.curve("loss"))
+
+    @cached_property
+    def accuracy(self) -> float | None:
+        """The validation score of the final weights. Only a finished trial has one."""
+        return self.curve("accuracy")[-1] if self.outcome is Outcome.FINISHED else None
+
+    @property
+    def test_accuracy(self) -> float | None:
+        return self.attributes.get("test_accuracy")
+
+    @property
+    def worker(self) -> int:
+        return int(self.attributes["worker"])
+
+    @property
+    def failure(self) -> str | None:
+        """Why the trial was lost, crashed or returned."""
+        return str(self.attributes.get("failure", {}).get("message", "")) if self.state == "FAIL" else None
+
+    @property
+    def active(self) -> tuple[float, float]:
+        """When it started and when it last reported, in seconds since 1970."""
+        started = self.attributes["started"]
+        return started, max(started, self.attributes.get("history", {}).get("updated", started))
+
+
+class TrialLog:
+    """The trials of one Optuna study. Each refresh reads only those that may have changed."""
+
+    def __init__(self, database: Database, study_id: int) -> None:
+        self.study_id = study_id
+        self.trials: list[Trial] = []
+        self._database = database
+        self._by_number: dict[int, Trial] = {}
+        self._running: set[int] = set()
+        self._first_unseen = 0
+
+    def refresh(self) -> None:
+        rows = tables.trial_rows(self._database, self.study_id, self._first_unseen, self._running)
+        # Trials that someone added through Optuna itself have no job, and take no part.
+        fresh = {row.number: Trial(*row) for row in rows if "job" in row.attributes}
+        self._by_number |= fresh
+        self._running = {number for number, trial in fresh.items() if trial.outcome is Outcome.RUNNING}
+        self._first_unseen = max([self._first_unseen, *(row.number + 1 for row in rows)])
+        # A new list each time, so that another thread may keep reading the old one.
+        self.trials = list(self._by_number.values())
+
+
+def ranked(trials: Iterable[Trial], sign: int) -> list[Trial]:
+    """The finished trials, best first. Of equals, the earlier comes first."""
+    scored = [(-sign * trial.accuracy, trial.number, trial) for trial in trials if trial.accuracy is not None]
+    return [trial for _, _, trial in sorted(scored)]

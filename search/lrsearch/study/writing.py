@@ -1,0 +1,93 @@
+"""Every write to a trial. Each is safe to repeat, and none can touch a trial that has ended."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from optuna.trial import TrialState, create_trial
+
+from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.schedules import Schedule
+from lrsearch.study.database import Database
+from lrsearch.study.roster import WorkerEntry
+from lrsearch.study.space import SearchSpace
+from lrsearch.study.trials import Outcome
+
+LONGEST_FAILURE = 4000
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a run ended, if it gave a result."""
+
+    outcome: Outcome
+    replay: Schedule | None = None
+    """The schedule as trained, where a controller changed it."""
+    test_accuracy: float | None = None
+
+
+def start_trial(
+    database: Database, study_id: int, job: str, spec: RunSpec, space: SearchSpace | None, worker: WorkerEntry
+) -> int:
+    """Store a running trial whole, in one transaction, and return its id. The caller holds the lock."""
+    attributes = {
+        "job": job,
+        "schedule": str(spec.schedule),
+        "seed": spec.seed,
+        "momentum": spec.momentum,
+        "weight_decay": spec.weight_decay,
+        "worker": worker.number,
+        "device": worker.device,
+        "engine": worker.engine,
+        "started": time.time(),
+    }
+    template = create_trial(
+        state=TrialState.RUNNING,
+        params=space.parameters(spec) if space else None,
+        distributions=space.distributions(spec.schedule.family) if space else None,
+        user_attrs=attributes,
+    )
+    return database.storage.create_new_trial(study_id, template)
+
+
+def report_epochs(
+    database: Database, trial_id: int, history: Sequence[EpochResult], stored: int, notes: dict[str, Any]
+) -> None:
+    """Store the epochs after the first `stored`, and what the pruner noted about the trial."""
+    storage = database.storage
+    for epoch, result in enumerate(history[stored:], start=stored + 1):
+        storage.set_trial_intermediate_value(trial_id, epoch, result.averaged_accuracy)
+    curves = {
+        field.name: [getattr(result, field.name) for result in history] for field in fields(EpochResult)
+    }
+    storage.set_trial_user_attr(trial_id, "history", curves | {"updated": time.time()})
+    if notes:
+        storage.set_trial_user_attr(trial_id, "pruner_notes", notes)
+
+
+def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult], ending: Ending) -> None:
+    """Give a trial its result. A diverged one is stored as pruned with no value: it can never be the best."""
+    attributes = {
+        "diverged": ending.outcome is Outcome.DIVERGED or None,
+        "replay": ending.replay and str(ending.replay),
+        "test_accuracy": ending.test_accuracy,
+    }
+    for key, value in attributes.items():
+        if value is not None:
+            database.storage.set_trial_user_attr(trial_id, key, value)
+    state, values = TrialState.PRUNED, None
+    if ending.outcome is Outcome.FINISHED:
+        state, values = TrialState.COMPLETE, [history[-1].accuracy]
+    elif ending.outcome is Outcome.PRUNED:
+        values = [history[-1].averaged_accuracy]
+    # On SQLite, Optuna checks the state and writes it in two steps, between which a reaper could slip.
+    with database.lock():
+        database.storage.set_trial_state_values(trial_id, state, values)
+
+
+def fail_trial(database: Database, trial_id: int, kind: Outcome, message: str) -> None:
+    """End a trial without a result, which opens its job again. The caller holds the lock."""
+    failure = {"kind": kind.value, "message": message[-LONGEST_FAILURE:]}
+    database.storage.set_trial_user_attr(trial_id, "failure", failure)
+    database.storage.set_trial_state_values(trial_id, TrialState.FAIL)

@@ -1,0 +1,1 @@
+"""Joins the study to the training loop, in processes of their own."""

@@ -1,0 +1,21 @@
+"""What a worker process is told when it starts."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Sent as JSON on standard input, where, unlike in a command line, a password stays private."""
+
+    storage: str = field(repr=False)
+    name: str
+    settings: dict[str, Any] | None = None
+    """Create the study with these, or check it against them. None joins it as it is stored."""
+    task: str | None = None
+    """The task that the operator named. Without one, only an installed task is loaded."""
+    device: str = "auto"
+    workers: int | None = None
+    """How many workers this machine runs. None is one for each device."""
+    leads: bool = True
+    """The first worker checks the task and deals out the devices. The others start once it is ready."""

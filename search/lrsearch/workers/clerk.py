@@ -1,0 +1,140 @@
+"""Does a worker's database work on other threads, so that training never waits for it."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
+
+from optuna.exceptions import UpdateFinishedTrialError
+
+from lrsearch.config.runs import EpochResult
+from lrsearch.study.roster import Roster
+from lrsearch.study.stored import StoredStudy
+from lrsearch.study.trials import Outcome
+from lrsearch.study.writing import Ending, end_trial, fail_trial, report_epochs
+from lrsearch.workers.checkpoints import Checkpoints
+from lrsearch.workers.dispatcher import Claim, Dispatcher
+
+
+class Clerk:
+    """Errands run one at a time, in order, and each is repeated until the database takes it.
+
+    Heartbeats have a thread of their own, so that they go on while an errand waits for the lock.
+    """
+
+    def __init__(
+        self,
+        study: StoredStudy,
+        device: str,
+        engine: str,
+        checkpoints: Checkpoints,
+        notify: Callable[[str], None],
+    ) -> None:
+        self._study = study
+        self._database = study.database
+        self._checkpoints = checkpoints
+        self._notify = notify
+        self._roster = self._database.patiently(lambda: Roster(study, device, engine), notify)
+        self._dispatcher = Dispatcher(study, self._roster)
+        self._errands = ThreadPoolExecutor(1, "clerk")
+        self._pending: dict[str, Future[None]] = {}
+        self._ready: deque[Claim] = deque()
+        self._closing = threading.Event()
+        self._error: BaseException | None = None
+        threading.Thread(target=self._guarded, args=(self._keep_beating,), daemon=True).start()
+
+    @property
+    def study_is_done(self) -> bool:
+        return self._dispatcher.done
+
+    def take(self, most: int, *, reserve: int, wait: bool) -> list[Claim]:
+        """Up to `most` trials to train. `reserve` more are sampled meanwhile, ready for the next call."""
+        if wait:
+            self._send(lambda: self._fill(most)).result()
+        if self._error:
+            raise self._error
+        claims = [self._ready.popleft() for _ in range(min(most, len(self._ready)))]
+        if wanted := (0 if wait else most - len(claims)) + reserve:
+            self._send_once("fill", lambda: self._fill(wanted))
+        return claims
+
+    def report(self, claim: Claim, history: Sequence[EpochResult], pruner_notes: dict[str, Any]) -> None:
+        def write() -> None:
+            report_epochs(self._database, claim.trial.id, history, claim.stored_epochs, pruner_notes)
+            claim.stored_epochs = len(history)
+
+        self._send_for(claim, write)
+
+    def end(self, claim: Claim, history: Sequence[EpochResult], ending: Ending) -> None:
+        def write() -> None:
+            end_trial(self._database, claim.trial.id, history, ending)
+            self._dispatcher.held.discard(claim.trial.id)
+            self._checkpoints.discard(claim)
+
+        self._send_for(claim, write)
+
+    def fail(self, claim: Claim, kind: Outcome, message: str) -> None:
+        def write() -> None:
+            with self._database.lock():
+                fail_trial(self._database, claim.trial.id, kind, message)
+            self._dispatcher.held.discard(claim.trial.id)
+            if kind is Outcome.CRASHED:
+                self._dispatcher.crashed_jobs.add(claim.trial.job)
+
+        self._send_for(claim, write)
+
+    def catch_up(self) -> None:
+        """Read what the other workers have done, for the next round of pruning."""
+        self._send_once("tidy", self._dispatcher.tidy)
+
+    def close(self, timeout: float | None = None) -> None:
+        """Store what is still on its way, hand back every trial that is not over, and leave the roster."""
+
+        def leave() -> None:
+            self._roster.leave()
+            self._dispatcher.held.clear()
+            self._dispatcher.tidy()
+
+        self._closing.set()
+        with suppress(TimeoutError):
+            self._send(leave).result(timeout)
+
+    def _fill(self, wanted: int) -> None:
+        while (
+            len(self._ready) < wanted and not self._closing.is_set() and (claim := self._dispatcher.claim())
+        ):
+            self._ready.append(claim)
+
+    def _keep_beating(self) -> None:
+        while not self._closing.wait(self._roster.interval):
+            self._database.patiently(self._roster.beat)
+            self.catch_up()
+
+    def _send_for(self, claim: Claim, write: Callable[[], None]) -> None:
+        def unless_revoked() -> None:
+            try:
+                if not claim.revoked:
+                    write()
+            except UpdateFinishedTrialError:
+                claim.revoked = True
+                self._dispatcher.held.discard(claim.trial.id)
+
+        self._send(unless_revoked)
+
+    def _send_once(self, purpose: str, errand: Callable[[], object]) -> None:
+        """Skip an errand that is already waiting its turn."""
+        if purpose not in self._pending or self._pending[purpose].done():
+            self._pending[purpose] = self._send(errand)
+
+    def _send(self, errand: Callable[[], object]) -> Future[None]:
+        return self._errands.submit(self._guarded, lambda: self._database.patiently(errand, self._notify))
+
+    def _guarded(self, action: Callable[[], object]) -> None:
+        """After an error that patience cannot cure, do nothing more, and let `take` raise it."""
+        try:
+            if self._error is None:
+                action()
+        except Exception as error:
+            self._error = error

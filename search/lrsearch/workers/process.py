@@ -1,0 +1,103 @@
+"""The main program of a worker process: `python -m lrsearch.workers.process`.
+
+It reads its assignment from standard input and writes JSON messages to standard output. It stops, and
+hands its trials back, on SIGINT, on SIGTERM, and when standard input closes, which is how its
+supervisor says "stop" and also what happens if the supervisor is killed.
+"""
+
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, NoReturn
+
+from lrsearch.errors import LrsearchError
+from lrsearch.workers.assignment import Assignment
+
+if TYPE_CHECKING:
+    from lrsearch.workers.clerk import Clerk
+
+HAND_BACK_SECONDS = 3.0
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._clerk: Clerk | None = None
+        self._stops: SimpleQueue[None] = SimpleQueue()
+        self._leaving = threading.Lock()
+        self._messages = os.dup(1)
+        # Whatever the user's code prints is progress, not a message and not a result.
+        os.dup2(2, 1)
+
+    def main(self) -> NoReturn:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: self._stops.put(None))
+        # A forked DataLoader worker has none of our threads, and would otherwise shrug SIGTERM off.
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+        line = sys.stdin.readline()
+        threading.Thread(target=self._watch_input, daemon=True).start()
+        threading.Thread(target=self._stop_when_asked, daemon=True).start()
+        try:
+            self._work(Assignment(**json.loads(line)))
+        except LrsearchError as error:
+            self._leave("error", str(error))
+        except BaseException:
+            self._leave("error", traceback.format_exc())
+        self._leave("done")
+
+    def _work(self, assignment: Assignment) -> None:
+        # These imports take seconds, in which a stop must already be heard.
+        import optuna
+        import torch
+
+        from lrsearch.workers.joining import join
+        from lrsearch.workers.worker import Worker
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        torch.set_num_threads(1)
+        # Each torch call gives up the GIL. By default, getting it back from the clerk takes 5 ms.
+        sys.setswitchinterval(2e-4)
+
+        def notify(text: str) -> None:
+            self._send("note", text)
+
+        post = join(assignment, notify)
+        worker = Worker(post, notify, on_result=lambda: self._send("result"))
+        self._clerk = worker.clerk
+        self._send("ready", post.devices)
+        worker.work()
+
+    def _watch_input(self) -> None:
+        # Not sys.stdin, whose lock a forked child would inherit held.
+        while os.read(0, 1024):
+            pass
+        self._stops.put(None)
+
+    def _stop_when_asked(self) -> None:
+        self._stops.get()
+        self._leave("stopped", timeout=HAND_BACK_SECONDS)
+
+    def _leave(self, kind: str, detail: str | None = None, timeout: float | None = None) -> NoReturn:
+        """End the process from any thread, even while training is deep in a long call."""
+        if self._clerk:
+            self._clerk.close(timeout)
+        with self._leaving:
+            self._send(kind, detail)
+            sys.stdout.flush()
+            for child in multiprocessing.active_children():
+                child.kill()
+            os._exit(1 if kind == "error" else 0)
+
+    def _send(self, kind: str, detail: object = None) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._messages, json.dumps([kind, detail]).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    WorkerProcess().main()

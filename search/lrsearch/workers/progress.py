@@ -1,0 +1,77 @@
+"""Live progress on standard error, read from the database, so that it covers other machines' work too."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+from types import TracebackType
+from typing import Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from lrsearch.results.scores import score_text
+from lrsearch.results.status import seconds_left
+from lrsearch.results.summary import Summary
+from lrsearch.study.database import Database, DatabaseError
+from lrsearch.study.stored import StoredStudy
+
+LOG_SECONDS = 10.0
+"""The least time between lines, where they cannot be redrawn in place."""
+
+
+def progress_line(summary: Summary) -> str:
+    standing = summary.standing
+    if standing.search_left or not standing.plan:
+        ended = len(standing.search.results) + len(standing.search.given_up)
+        parts = [f"Search: {ended}/{ended + standing.search_left} trials"]
+    else:
+        size = standing.confirmation_size
+        parts = [f"Confirmation: {size - standing.confirmation_left}/{size} runs"]
+    if standing.ranking:
+        best = standing.ranking[0]
+        parts.append(f"best so far {score_text(best.accuracy)} ({best.name or best.family})")
+    if not standing.done and (left := seconds_left(summary)) is not None:
+        parts.append(f"about {timedelta(seconds=round(left))} left")
+    return ", ".join(parts)
+
+
+class Progress:
+    def __init__(self, database: Database, name: str, *, quiet: bool) -> None:
+        self._database = database
+        self._name = name
+        self._study: StoredStudy | None = None
+        self._console = Console(stderr=True, quiet=quiet, soft_wrap=True)
+        self._spinner = Spinner("dots", "Loading the task")
+        self._live = Live(self._spinner, console=self._console, transient=True, redirect_stdout=False)
+        self._in_place = not quiet and (self._console.is_terminal or self._console.is_jupyter)
+        self._said: dict[str, float] = {}
+        self._logged = ("", -LOG_SECONDS)
+
+    def __enter__(self) -> Self:
+        if self._in_place:
+            self._live.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._live.stop()
+
+    def note(self, text: str) -> None:
+        """Print a line, but only once if several workers say the same."""
+        if time.monotonic() >= self._said.get(text, 0.0):
+            self._console.print(Text(text))
+        self._said[text] = time.monotonic() + 60
+
+    def update(self) -> None:
+        if self._console.quiet or (not self._in_place and time.monotonic() < self._logged[1] + LOG_SECONDS):
+            return
+        # The workers wait out an outage, and say so themselves.
+        with suppress(DatabaseError):
+            self._study = self._study or StoredStudy.open(self._database, self._name)
+            line = progress_line(Summary(self._study))
+            if self._in_place:
+                self._spinner.update(text=Text(line))
+            elif line != self._logged[0]:
+                self._console.print(Text(line))
+                self._logged = (line, time.monotonic())

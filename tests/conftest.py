@@ -1,0 +1,46 @@
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+
+from tests.support.commands import Command
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_storage(monkeypatch):
+    monkeypatch.delenv("LRSEARCH_STORAGE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    # Imported here, so that the training tests run on a machine without the database's libraries.
+    from tests.support.postgres import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def storage(request, tmp_path):
+    """The URL of an empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'studies.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def lrsearch_command(tmp_path):
+    """Starts `lrsearch` in the test's folder. Whatever still runs afterwards is killed."""
+    started = []
+
+    def start(*arguments, env=None):
+        env = {"LRSEARCH_CHECKPOINT_DIR": str(tmp_path / "checkpoints")} | (env or {})
+        started.append(Command(*arguments, cwd=tmp_path, env=env))
+        return started[-1]
+
+    yield start
+    for command in started:
+        with suppress(ProcessLookupError):
+            os.killpg(command.process.pid, signal.SIGKILL)
+        command.process.wait()

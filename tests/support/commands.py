@@ -1,0 +1,70 @@
+"""Running the real command, and waiting for what it does."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TOY_TASK = f"{Path(__file__).with_name('toy_task.py')}:task"
+
+
+def write_toy_study(folder, name="toy", *, trials=6, epochs=3, seeds=0, pause=0.0, more=""):
+    """A study of the toy task, with two updates an epoch and a short grace period."""
+    path = Path(folder) / f"{name}.toml"
+    path.write_text(
+        f"task = {json.dumps(TOY_TASK)}\n"
+        f"trials = {trials}\n"
+        f"options.pause = {pause}\n"
+        f"training.epochs = {epochs}\n"
+        'schedules.families = ["constant", "cosine", "wsd"]\n'
+        f"confirm.seeds = {seeds}\n"
+        "faults.grace = 3\n" + more
+    )
+    return path
+
+
+class Command:
+    """`lrsearch ARGUMENTS`, started in the background."""
+
+    def __init__(self, *arguments, cwd=None, env=None):
+        self._out, self._err = tempfile.TemporaryFile("a+"), tempfile.TemporaryFile("a+")  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [Path(sys.executable).with_name("lrsearch"), *map(str, arguments)],
+            cwd=cwd,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=self._out,
+            stderr=self._err,
+            process_group=0,
+        )
+
+    @property
+    def stdout(self):
+        return _contents(self._out)
+
+    @property
+    def stderr(self):
+        return _contents(self._err)
+
+    def wait(self, status=0):
+        assert self.process.wait(300) == status, self.stderr
+        return self
+
+    def json(self):
+        return json.loads(self.wait().stdout)
+
+
+def _contents(file):
+    return os.pread(file.fileno(), 2**24, 0).decode()
+
+
+def until(condition, patience=180):
+    """Poll until `condition` gives something true, and return that. The limit only ends a hang."""
+    deadline = time.monotonic() + patience
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return found

@@ -1,0 +1,70 @@
+"""A real PostgreSQL server on loopback, for one test run or one benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+from psycopg import sql
+
+# Typed into URLs as it is, unescaped.
+PASSWORD = "s3cr@t%zz/w?rd"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _programs():
+    # Debian keeps the server's programs off the path.
+    found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)]
+    for initdb in filter(None, found):
+        return Path(initdb).resolve().parent
+    raise RuntimeError("These tests need a PostgreSQL server's programs: apt-get install postgresql")
+
+
+class Postgres:
+    def __init__(self, user="tester", password=PASSWORD):
+        self.user, self.password, self.port = user, password, free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="lrsearch-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self._owner = "nobody" if os.geteuid() == 0 else None
+        if self._owner:
+            shutil.chown(self.folder, self._owner)
+        (self.folder / "password").write_text(password)
+        self._run("initdb", "-D", "data", "-U", user, "--pwfile=password", "-A", "scram-sha-256", "--no-sync")
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        if (self.folder / "data/postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "--wait", "start")
+
+    def stop(self, mode="immediate"):
+        """By default as in a crash: no checkpoint, and every connection cut."""
+        self._run("pg_ctl", "-D", "data", "-m", mode, "--wait", "stop")
+
+    def new_database(self, name=None):
+        """The URL of a new, empty database."""
+        name = name or f"test_{uuid.uuid4().hex}"
+        login = {"host": "127.0.0.1", "port": self.port, "user": self.user, "password": self.password}
+        with psycopg.connect(**login, dbname="postgres", autocommit=True) as connection:
+            connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
+        return f"postgres://{self.user}:{self.password}@127.0.0.1:{self.port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [_programs() / program, *arguments]
+        subprocess.run(command, cwd=self.folder, user=self._owner, check=True, stdout=subprocess.DEVNULL)
