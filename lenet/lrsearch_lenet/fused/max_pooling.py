@@ -15,11 +15,11 @@ from lrsearch_lenet.kernels.formulas import formula
 from lrsearch_lenet.kernels.transpose import transposer
 from lrsearch_lenet.kernels.vectors import Floats, Vector, load, loader, store, where
 
+Five = tuple[Vector, ...]
 _ROW = 14 * PIXEL
 _POOL1 = 14 * _ROW
 
 _load8 = loader(8)
-_load_patch_row = loader(5 * PIXEL)
 _take_apart = transposer(_POOL1, GROUP)
 _conv2_db = formula("db[o] += dpool[p,o,n]", {"o": 16, "p": 25, "n": GROUP}, lanes="n", tile="o")
 
@@ -96,37 +96,48 @@ def _conv2_backward(dw: Floats, w: Floats, s: Scratch) -> None:
     """For each live patch, with gradient g: dw[o] += g * patch, and the patch's gradient += g * w[o]."""
     for i in range(5):
         for o in range(16):
-            filter_row, total = _load_patch_row(w, (o, i)), _load_patch_row(dw, (o, i))
+            row = (o * 5 + i) * 5 * PIXEL
+            filter_row, total = _load5(w, row), _load5(dw, row)
             for live in range(s.live_counts[o]):
                 at, g = s.live_starts[o, live] + i * _ROW, s.live_gradients[o, live]
-                total = total + g * _load_patch_row(s.inputs_apart, at)
-                store(s.gradient_apart, at, _load_patch_row(s.gradient_apart, at) + g * filter_row)
-            store(dw, (o, i), total)
+                total = _plus(total, g, _load5(s.inputs_apart, at))
+                _store5(s.gradient_apart, at, _plus(_load5(s.gradient_apart, at), g, filter_row))
+            _store5(dw, row, total)
 
 
 @kernel
 def _conv1_backward(dw: Floats, db: Floats, s: Scratch) -> None:
     """For each pool's winner, with gradient g: dw[o] += g * patch, and db[o] += g."""
-    images, rows = s.images_apart, s.filter_rows
+    rows = s.filter_rows
     rows[:] = 0
     for y in range(14):
         for o in range(6):
-            r0, r1, r2 = _load8(rows, (o, 0)), _load8(rows, (o, 1)), _load8(rows, (o, 2))
-            r3, r4 = _load8(rows, (o, 3)), _load8(rows, (o, 4))
-            total = np.float32(0)
+            total, bias = _load5(rows[o], 0), np.float32(0)
             for n in range(GROUP):
                 for x in range(14):
                     at, g = n * IMAGE + s.winners1[y, x, o, n], s.gradient_apart[n, y * _ROW + x * PIXEL + o]
-                    r0 = r0 + g * _load8(images, at)
-                    r1 = r1 + g * _load8(images, at + 32)
-                    r2 = r2 + g * _load8(images, at + 64)
-                    r3 = r3 + g * _load8(images, at + 96)
-                    r4 = r4 + g * _load8(images, at + 128)
-                    total += g
-            db[o] += total
-            for i, row in enumerate((r0, r1, r2, r3, r4)):
-                store(rows, (o, i), row)
+                    total = _plus(total, g, _load5(s.images_apart, at, 32))
+                    bias += g
+            db[o] += bias
+            _store5(rows[o], 0, total)
     for o in range(6):
         for i in range(5):
             for j in range(5):
                 dw[o, i, j] += rows[o, i, j]
+
+
+@kernel
+def _load5(array: Floats, at: int, step: int = 8) -> Five:
+    return _load8(array, at), _load8(array, at + step), _load8(array, at + 2 * step), _load8(array, at + 3 * step), _load8(array, at + 4 * step)
+
+
+@kernel
+def _store5(array: Floats, at: int, five: Five) -> None:
+    for k in range(5):
+        store(array, at + 8 * k, five[k])
+
+
+@kernel
+def _plus(a: Five, g: float, b: Five) -> Five:
+    """a + g * b"""
+    return a[0] + g * b[0], a[1] + g * b[1], a[2] + g * b[2], a[3] + g * b[3], a[4] + g * b[4]
