@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import inspect
+import linecache
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -20,6 +21,7 @@ from lrsearch.training.task import Data, Task
 _MOST_BYTES = 64 * 2**20
 _DATASET_EXAMPLES = 32
 _COMPARED_FLOATS = 16_384
+_LIBRARIES = ("builtins", "lrsearch", "numpy", "scipy", "sklearn", "torch", "torchvision")
 
 # torch's layers gain attributes from version to version, so only these count.
 _LAYER_SETTINGS = (
@@ -35,10 +37,10 @@ def fingerprint(task: Task) -> dict[str, str]:
     with users_code("making its model"):
         model = new_model(task, 0)
     parts = {
-        "data": [*data, *_describe(task.prepare, set())],
-        "model": list(_describe(model, set())),
-        "loss": list(_describe(task.loss, set())),
-        "metric": [task.direction, *_describe(task.metric, set())],
+        "data": [*data, *_describe(task.prepare, [])],
+        "model": list(_describe(model, [])),
+        "loss": list(_describe(task.loss, [])),
+        "metric": [task.direction, *_describe(task.metric, [])],
     }
     return {name: hashlib.sha256(repr(part).encode()).hexdigest()[:16] for name, part in parts.items()}
 
@@ -75,7 +77,7 @@ def _tensor(tensor: Tensor) -> object:
     return tuple(tensor.shape), str(tensor.dtype), scale, hashlib.sha256(values.numpy().data).hexdigest()
 
 
-def _describe(thing: object, seen: set[int]) -> Iterator[object]:
+def _describe(thing: object, seen: list[object]) -> Iterator[object]:
     """What defines `thing`: its code without comments, and the numbers and functions that the code uses."""
     if isinstance(thing, float):
         yield f"{thing:.4g}"
@@ -86,8 +88,8 @@ def _describe(thing: object, seen: set[int]) -> Iterator[object]:
             yield from _describe(item, seen)
     elif isinstance(thing, Tensor):
         yield tuple(thing.shape), str(thing.dtype), thing.requires_grad
-    elif callable(thing) and id(thing) not in seen:
-        seen.add(id(thing))
+    elif callable(thing) and not any(thing is other for other in seen):
+        seen.append(thing)
         if isinstance(thing, partial):
             yield from _describe([thing.func, thing.args, sorted(thing.keywords.items())], seen)
         elif inspect.ismethod(thing):
@@ -98,7 +100,7 @@ def _describe(thing: object, seen: set[int]) -> Iterator[object]:
             yield from _instance(thing, seen)
 
 
-def _instance(thing: object, seen: set[int]) -> Iterator[object]:
+def _instance(thing: object, seen: list[object]) -> Iterator[object]:
     yield from _code(type(thing), seen)
     library = _is_library(type(thing))
     for name, value in sorted(getattr(thing, "__dict__", {}).items()):
@@ -109,7 +111,7 @@ def _instance(thing: object, seen: set[int]) -> Iterator[object]:
             yield tuple(_describe(part, seen))
 
 
-def _code(definition: object, seen: set[int]) -> Iterator[object]:
+def _code(definition: object, seen: list[object]) -> Iterator[object]:
     if _is_library(definition):
         yield getattr(definition, "__name__", None)
     elif isinstance(definition, type):
@@ -118,37 +120,40 @@ def _code(definition: object, seen: set[int]) -> Iterator[object]:
                 yield from _describe(member, seen)
         yield from _describe(definition.__bases__, seen)
     elif isinstance(function := inspect.unwrap(definition), FunctionType):  # type: ignore[arg-type]
-        yield _source(function)
-        used = inspect.getclosurevars(function)
-        for _, value in sorted({**used.globals, **used.nonlocals}.items()):
-            if not isinstance(value, str):  # such as a path or a device
-                yield from _describe(value, seen)
+        yield from _function(function, seen)
     else:
         yield getattr(definition, "__name__", None)
 
 
 def _is_library(definition: object) -> bool:
     """Whether the name says it all. The code behind it may change from one version to the next."""
-    package = (getattr(definition, "__module__", None) or "builtins").partition(".")[0]
-    return package in ("builtins", "torch", "torchvision", "numpy", "scipy", "sklearn") or package.startswith(
-        "lrsearch"
-    )
+    return (getattr(definition, "__module__", None) or "builtins").partition(".")[0] in _LIBRARIES
 
 
-def _source(function: FunctionType) -> str:
-    try:
-        lines, _ = inspect.findsource(function)
-    except OSError:  # typed at a prompt
-        return function.__name__
-    found = []
-    for node in ast.walk(ast.parse("".join(lines))):
-        if isinstance(node, ast.FunctionDef | ast.Lambda):
-            first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-            if (
-                first == function.__code__.co_firstlineno
-                and getattr(node, "name", "<lambda>") == function.__code__.co_name
-            ):
-                if isinstance(node, ast.FunctionDef) and ast.get_docstring(node) is not None:
-                    node.body = node.body[1:]
-                found.append(ast.unparse(node))
-    return "\n".join(found)
+def _function(function: FunctionType, seen: list[object]) -> Iterator[object]:
+    # From the syntax tree, since bytecode changes with Python's version.
+    outside = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
+    for tree in _syntax_trees(function):
+        if isinstance(tree, ast.FunctionDef) and ast.get_docstring(tree) is not None:
+            tree.body = tree.body[1:]
+        yield ast.unparse(tree)
+        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+        local |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
+        for name in sorted({node.id for node in names} & outside.keys() - local):
+            if not isinstance(outside[name], str):  # such as a path or a device
+                yield from _describe(outside[name], seen)
+
+
+def _syntax_trees(function: FunctionType) -> Iterator[ast.FunctionDef | ast.Lambda]:
+    """The function's definition: several for lambdas that share a line, none for one typed at a prompt."""
+    code = function.__code__
+    linecache.checkcache(code.co_filename)
+    for node in ast.walk(ast.parse("".join(linecache.getlines(code.co_filename)))):
+        if (
+            isinstance(node, ast.FunctionDef | ast.Lambda)
+            and getattr(node, "name", "<lambda>") == code.co_name
+        ):
+            first_line = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+            if first_line == code.co_firstlineno:
+                yield node

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from lrsearch.config.settings import names_a_file
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.training.faults import users_code
 from lrsearch.training.randomness import seeded
@@ -22,7 +23,7 @@ def load_task(name: str, options: Mapping[str, Any]) -> Task:
     """
     # Seeded, so that every worker gets the same data from a task that splits it at random.
     with users_code(f"loading {name}"), seeded(0):
-        found = _from_file(name) if ":" in name or name.endswith(".py") else _installed(name)
+        found = _from_file(name) if names_a_file(name) else _installed(name)
         if callable(found):
             _check_options(name, inspect.signature(found), options)
             found = found(**options)
@@ -48,10 +49,6 @@ def _installed(name: str) -> object:
 
 def _from_file(name: str) -> object:
     file, _, attribute = name.rpartition(":")
-    if not file.endswith(".py") or not attribute.isidentifier():
-        raise LrsearchError(
-            f'A task of your own is named as FILE.py:NAME, like "my_task.py:task"; got {name!r}.'
-        )
     path = Path(file).resolve()
     if not path.is_file():
         raise LrsearchError(f"The task file {path} does not exist.")

@@ -1,8 +1,11 @@
 """The short range test behind `peak = "auto"`."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
+from torch import Tensor
 
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
@@ -14,10 +17,12 @@ from lrsearch.training.randomness import derive_seed, seeded
 from lrsearch.training.staging import loss_limit, open_device, staged
 from lrsearch.training.task import Task
 
-_UPDATES = 80
-_JUDGED = 20
+# The longer runs are for when the short ones cannot tell rates apart, as on a sigmoid net's first plateau.
+_UPDATES = (80, 400)
+_TIE = 0.01
+_MOST_TIES = 3
 
-# Rates are counted in half decades: step k is 10 ** (k / 2).
+# Rates are counted in half decades: step k is about 10 ** (k / 2).
 _FIRST_STEP = {"sgd": -4, "adamw": -6}
 _LOWEST_STEP, _HIGHEST_STEP = -24, 6
 # Longer runs prefer lower rates than short ones, so the range reaches further down than up.
@@ -35,48 +40,57 @@ def find_peak_range(
     where = open_device(device)
     task = staged(task, training, where)
     engine = choose_engine(task, training, where, most_runs=1).engine
-    examples = size(task.train)
-    batch_size = training.batch_size
-    limit = loss_limit(task, batch_size, where)
-    shape = torch.tensor(Schedule("linear", peak=1.0, warmup=0.2).rates(_UPDATES)).unsqueeze(0)
+    limit = loss_limit(task, training.batch_size, where)
 
-    shuffler = torch.Generator().manual_seed(derive_seed("range test", seed))
-    batches: list[torch.Tensor] = []
-    while len(batches) < _UPDATES:
-        batches += torch.split(torch.randperm(examples, generator=shuffler), batch_size)[
-            : _UPDATES - len(batches)
-        ]
-
-    def final_loss(step: int) -> float:
+    def final_loss(updates: int, step: int) -> float:
+        """The mean loss over the last quarter of a run, or infinity if it diverged."""
         engine.start(0, new_model(task, seed), momentum, weight_decay)
-        rates = torch.split(shape * _rate(step), 1, dim=1)
+        rates = torch.tensor(Schedule("linear", peak=_rate(step), warmup=0.2).rates(updates)).view(-1, 1, 1)
         with seeded(derive_seed("range test", seed), where):
-            sums = [
-                engine.advance(rows.unsqueeze(0), rate) for rows, rate in zip(batches, rates, strict=True)
-            ]
-        loss = float(torch.cat(sums[-_JUDGED:]).sum()) / sum(map(len, batches[-_JUDGED:]))
+            batches = _batches(size(task.train), training.batch_size, updates)
+            sums = [engine.advance(rows[None], rate) for rows, rate in zip(batches, rates, strict=True)]
+        judged = slice(-updates // 4, None)
+        loss = float(torch.cat(sums[judged]).sum()) / sum(map(len, batches[judged]))
         return loss if -math.inf < loss <= limit else math.inf
 
-    step = _FIRST_STEP[training.optimizer]
-    losses = {step: final_loss(step)}
-
-    def best() -> int:
-        return min(sorted(losses), key=losses.__getitem__)
-
-    # Climb until two rates in a row do no better, then descend for as long as lower is better.
-    while max(losses) < min(best() + 2, _HIGHEST_STEP) and math.isfinite(losses[max(losses)]):
-        step = max(losses) + 1
-        losses[step] = final_loss(step)
-    while best() == min(losses) > _LOWEST_STEP:
-        step = min(losses) - 1
-        losses[step] = final_loss(step)
-
-    if best() == _LOWEST_STEP:
+    for updates in _UPDATES:
+        losses = _walk(partial(final_loss, updates), _FIRST_STEP[training.optimizer])
+        if len(_ties(losses)) <= _MOST_TIES:
+            break
+    best = _best(losses)
+    if best == _LOWEST_STEP or len(set(losses.values())) == 1:
         raise LrsearchError(
             f'peak = "auto" found no rate from {_rate(min(losses)):g} to {_rate(max(losses)):g} at which the '
             "loss falls. Check the task's loss and the scale of its data, or give peak a range."
         )
-    return Range(_rate(best() - _STEPS_BELOW), _rate(best() + _STEPS_ABOVE), log=True)
+    return Range(_rate(best - _STEPS_BELOW), _rate(best + _STEPS_ABOVE), log=True)
+
+
+def _walk(loss_at: Callable[[int], float], first: int) -> dict[int, float]:
+    """Climb until a rate diverges or two in a row do worse, then descend for as long as lower is better."""
+    losses = {first: loss_at(first)}
+    while (top := max(losses)) < min(_best(losses) + 2, _HIGHEST_STEP) and math.isfinite(losses[top]):
+        losses[top + 1] = loss_at(top + 1)
+    while (bottom := min(losses)) == _best(losses) and bottom > _LOWEST_STEP:
+        losses[bottom - 1] = loss_at(bottom - 1)
+    return losses
+
+
+def _ties(losses: dict[int, float]) -> list[int]:
+    lowest = min(losses.values())
+    return [step for step, loss in losses.items() if loss - lowest <= _TIE * abs(lowest)]
+
+
+def _best(losses: dict[int, float]) -> int:
+    """The highest step that ties for the lowest loss, or the lowest step if all diverged."""
+    return max(_ties(losses), default=min(losses))
+
+
+def _batches(examples: int, batch_size: int, count: int) -> list[Tensor]:
+    batches: list[Tensor] = []
+    while len(batches) < count:
+        batches += torch.split(torch.randperm(examples)[: count * batch_size], batch_size)
+    return batches[:count]
 
 
 def _rate(step: int) -> float:

@@ -7,10 +7,10 @@ from torch import Tensor
 
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
-from lrsearch.training.data import Reader, hold, join, read, spread
+from lrsearch.training.data import Reader, hold, join
 from lrsearch.training.engines.base import Engine
 from lrsearch.training.faults import users_code
-from lrsearch.training.models import loss_on, new_model, prepared
+from lrsearch.training.models import loss_on, untrained_outputs
 from lrsearch.training.randomness import seeded
 from lrsearch.training.task import Data, Task
 
@@ -44,10 +44,9 @@ def staged(task: Task, training: TrainingSettings, device: torch.device) -> Task
 
 def loss_limit(task: Task, batch_size: int, device: torch.device) -> float:
     """The mean loss above which a run has diverged."""
-    with users_code("computing its loss"), seeded(0, device), torch.no_grad():
-        inputs, targets = (part.to(device) for part in read(task.train, spread(task.train, 4 * batch_size)))
-        outputs = new_model(task, 0).to(device).eval()(prepared(task, inputs))
-        return EXPLODED * max(1.0, abs(float(loss_on(task, device)(outputs, targets))))
+    with users_code("computing its loss"), torch.no_grad():
+        loss = loss_on(task, device)(*untrained_outputs(task, 4 * batch_size, device))
+    return EXPLODED * max(1.0, abs(float(loss)))
 
 
 class Scorer:

@@ -20,7 +20,7 @@ from lrsearch.training.engines.graphs import Recorder
 from lrsearch.training.engines.updates import PackedOptimizer
 from lrsearch.training.models import (
     calibration_rows,
-    loss_on,
+    diverging_loss_on,
     measure_statistics,
     new_model,
     prepared,
@@ -43,7 +43,7 @@ class PackedEngine:
         if not isinstance(task.train, tuple) or any(part.device.type != device.type for part in task.train):
             raise CannotPack("its training data is random, or too large to be held on the device")
         self._inputs, self._targets = task.train
-        self._loss = loss_on(task, device)
+        self._loss = diverging_loss_on(task, device)
         self._template = new_model(task, 0).to(device)
         self._statistics = statistics_names(self._template)
         self._scored: Reader | None = None

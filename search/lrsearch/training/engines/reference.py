@@ -10,7 +10,13 @@ from torch import Tensor, nn
 
 from lrsearch.training.data import Reader
 from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup
-from lrsearch.training.models import calibration_rows, loss_on, measure_statistics, prepared, statistics_names
+from lrsearch.training.models import (
+    calibration_rows,
+    diverging_loss_on,
+    measure_statistics,
+    prepared,
+    statistics_names,
+)
 from lrsearch.training.task import Data
 
 
@@ -19,7 +25,7 @@ class TorchEngine:
 
     def __init__(self, setup: EngineSetup) -> None:
         self._setup = setup
-        self._loss = loss_on(setup.task, setup.device)
+        self._loss = diverging_loss_on(setup.task, setup.device)
         self._train = Reader(setup.task.train, setup.device)
         self._scored: Reader | None = None
 
@@ -47,7 +53,8 @@ class TorchEngine:
             torch.autograd.backward(loss)
             self._optimizer.param_groups[0]["lr"] = rate
             self._optimizer.step()
-            self._model.zero_grad()
+            for parameter in self._trained:  # zero_grad's own overhead shows on a small model
+                parameter.grad = None
             total.add_(loss.detach(), alpha=len(targets))
         return total.unsqueeze(0)
 

@@ -37,5 +37,5 @@ class PackedOptimizer:
         weights.mul_(1 - rate * self._decay)
         mean.lerp_(gradient, 1 - self._momentum)
         square.mul_(ADAM_BETA2).addcmul_(gradient, gradient, value=1 - ADAM_BETA2)
-        scale = (square / (1 - ADAM_BETA2**steps)).sqrt_().add_(ADAM_EPSILON)
+        scale = (square / (1 - torch.pow(ADAM_BETA2, steps))).sqrt_().add_(ADAM_EPSILON)
         weights.addcmul_(mean / scale, rate / (1 - self._momentum**steps), value=-1)

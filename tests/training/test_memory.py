@@ -1,0 +1,67 @@
+"""Running out of memory. On a CPU the allocator is asked for more than any machine has."""
+
+import pytest
+import torch
+
+from lrsearch.errors import LrsearchError
+from lrsearch.training.engines.packed import PackedEngine
+from lrsearch.training.engines.reference import TorchEngine
+from lrsearch.training.loop import Pack, PackShrunk
+from tests.training.toys import curve, finish, norm_cnn, settings, spec, toy_task, train_alone
+
+
+def limit_slots(monkeypatch, method, most, engine=PackedEngine):
+    """Make `method` run out of memory, after doing its work, on an engine of more than `most` slots."""
+    original = getattr(engine, method)
+
+    def limited(self, *args):
+        result = original(self, *args)
+        if self._setup.slots > most:
+            torch.empty(2**58, device=self._setup.device)
+        return result
+
+    monkeypatch.setattr(engine, method, limited)
+
+
+@pytest.mark.parametrize("method", ["advance", "predict"])
+def test_a_new_pack_halves_until_it_fits(monkeypatch, method, device):
+    limit_slots(monkeypatch, method, 5)
+    pack = Pack(toy_task(), settings(engine="packed"), device, most_runs=16)
+    assert pack.size == 4
+    assert "not enough memory for 16" in pack.notes[0]
+
+
+@pytest.mark.parametrize("method", ["advance", "predict"])
+def test_a_pack_that_shrinks_loses_no_run(monkeypatch, method, device):
+    task, training = toy_task(norm_cnn, torch.float64), settings(engine="packed", optimizer="adamw")
+    pack = Pack(task, training, device, most_runs=4)
+    older = [pack.add(spec(seed)) for seed in (0, 1)]
+    pack.train_epoch()
+    newer = [pack.add(spec(seed)) for seed in (2, 3)]
+
+    limit_slots(monkeypatch, method, 2)
+    with pytest.raises(PackShrunk) as shrunk:
+        pack.train_epoch()
+    assert (pack.size, pack.runs, shrunk.value.evicted) == (2, older, newer)
+    assert [len(run.history) for run in older + newer] == [1, 1, 0, 0]
+
+    finish(pack)
+    for run in older:
+        torch.testing.assert_close(curve(run), curve(train_alone(task, training, run.spec, device)[0]))
+
+
+def test_one_run_that_does_not_fit_is_a_plain_error(monkeypatch, device):
+    pack = Pack(toy_task(), settings(engine="torch"), device)
+    pack.add(spec())
+    limit_slots(monkeypatch, "advance", 0, TorchEngine)
+    with pytest.raises(LrsearchError, match=r"does not fit .* training.batch_size = 16"):
+        pack.train_epoch()
+
+
+def test_other_errors_do_not_shrink_the_pack(monkeypatch):
+    pack = Pack(toy_task(), settings(engine="packed"), "cpu", most_runs=2)
+    pack.add(spec())
+    monkeypatch.setattr(PackedEngine, "advance", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        pack.train_epoch()
+    assert pack.size == 2
