@@ -1,0 +1,1 @@
+"""Figures, the overview page, and the server that shows it beside optuna-dashboard."""

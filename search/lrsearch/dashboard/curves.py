@@ -1,0 +1,129 @@
+"""Figures along the epochs: rates, loss and the task's metric."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lrsearch.dashboard.drawing import (
+    Figure,
+    axis,
+    figure,
+    literal,
+    rounded,
+    thinned,
+    translucent,
+    usual_range,
+)
+from lrsearch.dashboard.lines import Line, score_name
+from lrsearch.results.summary import Summary
+from lrsearch.study.trials import Outcome
+
+MOST_POINTS = 160
+PANEL_GAP = 0.05
+
+Panel = tuple[list[dict[str, Any]], dict[str, Any]]
+"""Traces, and the vertical axis that they share."""
+
+
+def rates_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
+    return _stacked(summary, [_rates_panel(summary, lines)])
+
+
+def scores_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
+    return _stacked(summary, [_history_panel(lines, "accuracy", score_name(summary))])
+
+
+def training_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
+    """Rates, loss and score, one above the other."""
+    panels = [
+        _rates_panel(summary, lines),
+        _history_panel(lines, "loss", "Training loss"),
+        _history_panel(lines, "accuracy", score_name(summary)),
+    ]
+    return _stacked(summary, panels, heights=(3, 3, 4))
+
+
+def _stacked(summary: Summary, panels: list[Panel], heights: Sequence[int] = (1,)) -> Figure:
+    traces, axes, top = [], {}, 1.0
+    unit = (1 - PANEL_GAP * (len(panels) - 1)) / sum(heights)
+    suffixes = ["", *map(str, range(2, len(panels) + 1))]
+    for suffix, height, (drawn, vertical) in zip(suffixes, heights, panels, strict=True):
+        axes[f"yaxis{suffix}"] = vertical | {"domain": [max(0.0, top - height * unit), top]}
+        top -= height * unit + PANEL_GAP
+        # One legend entry for each line, which hides it in all panels.
+        in_legend = {"showlegend": False} if suffix else {}
+        traces += [trace | in_legend | {"yaxis": f"y{suffix}"} for trace in drawn]
+    epochs = summary.header.settings.training.epochs
+    ticks = {"dtick": 1} if epochs <= 8 else {}
+    epoch_axis = axis("Epoch", (0, epochs * 1.005), anchor=f"y{suffixes[-1]}", **ticks)
+    return figure(traces, xaxis=epoch_axis, showlegend=True, **axes)
+
+
+def _rates_panel(summary: Summary, lines: Sequence[Line]) -> Panel:
+    epochs, updates = summary.header.settings.training.epochs, summary.header.task.updates
+    traces = []
+    for line in lines:
+        rates = line.trial.schedule.rates(updates)
+        changes = np.flatnonzero(np.diff(rates, prepend=np.nan))
+        if stairs := len(changes) <= MOST_POINTS // 2:
+            steps = np.append(changes, updates)
+        else:
+            steps = np.union1d(np.linspace(0, updates - 1, MOST_POINTS).astype(int), rates.argmax())
+        trace = _trace(line, "rates", "rate %{y:.3~g}")
+        trace |= {"x": rounded(steps * epochs / updates), "y": rounded(rates[np.minimum(steps, updates - 1)])}
+        trace["line"]["shape"] = "hv" if stairs else "linear"
+        if line.leads:
+            trace |= {"fill": "tozeroy", "fillcolor": translucent(line.colour, 0.1)}
+        traces.append(trace)
+    return traces, axis("Learning rate", rangemode="tozero")
+
+
+def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
+    """The mean of each line's runs and, if there are several, a band of one standard deviation."""
+    bands, means = [], []
+    sound: list[float] = []
+    ends: list[float] = []
+    for line in lines:
+        if not line.runs or not line.runs[0].epochs:
+            continue
+        epochs = np.array(thinned(range(1, line.runs[0].epochs + 1), MOST_POINTS))
+        values = np.array([run.curve(field) for run in line.runs])[:, epochs - 1]
+        mean, x = values.mean(axis=0), epochs.tolist()
+        trace = _trace(line, field, "%{y:.4~g}") | {"x": x, "y": rounded(mean, 5)}
+        means.append(trace | ({"mode": "lines+markers"} if len(x) == 1 else {}))
+        spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
+        if len(values) > 1:
+            bands.append(_band(line, field, x, rounded(mean - spread), rounded(mean + spread)))
+        if line.trial.outcome is not Outcome.DIVERGED:
+            sound += mean.tolist()
+        if line.leads or len(values) > 1:
+            ends += [float(mean[-1] - spread[-1]), float(mean[-1] + spread[-1])]
+    span = usual_range(sound, keep=ends) if sound else None
+    return bands + means, axis(title, span)
+
+
+def _trace(line: Line, panel: str, hover: str) -> dict[str, Any]:
+    return {
+        # The id lets Plotly keep a line hidden when an update changes the order.
+        "uid": f"{panel}-{line.trial.number}",
+        "name": literal(line.label),
+        "legendgroup": str(line.trial.number),
+        "mode": "lines",
+        "line": {"color": line.colour, "dash": line.dash, "width": 3 if line.leads else 1.7},
+        "hovertemplate": "%{fullData.name}<br>epoch %{x:.3~r}: " + hover + "<extra></extra>",
+    }
+
+
+def _band(line: Line, panel: str, x: list[int], low: list[float], high: list[float]) -> dict[str, Any]:
+    return {
+        "uid": f"{panel}-band-{line.trial.number}",
+        "legendgroup": str(line.trial.number),
+        "showlegend": False,
+        "x": x + x[::-1],
+        "y": low + high[::-1],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": translucent(line.colour, 0.14),
+        "hoverinfo": "skip",
+    }

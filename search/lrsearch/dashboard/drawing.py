@@ -1,0 +1,65 @@
+"""What all figures share. A figure is a plain dict for plotly.js, which spares workers Plotly's import."""
+
+import html
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+Figure = dict[str, Any]
+
+# Greys that suit light and dark pages alike: optuna-dashboard does not restyle a stored figure.
+INK, GRID, CLEAR = "#80868b", "rgba(128,134,139,0.18)", "rgba(0,0,0,0)"
+FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
+
+
+def literal(text: str) -> str:
+    """`text` as a label. Plotly would read tags and %{...} in it."""
+    return html.escape(text, quote=False).replace("%", "&#37;")
+
+
+def rounded(values: Iterable[float], digits: int = 4) -> list[float]:
+    return [float(f"{value:.{digits}g}") for value in values]
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def thinned(items: Sequence[T], most: int) -> list[T]:
+    """Evenly spaced items, the first and the last among them."""
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
+
+
+def usual_range(values: Sequence[float], keep: Sequence[float] = ()) -> tuple[float, float]:
+    """A padded range that holds `keep`, and all of `values` but those far from the rest."""
+    first, third = np.quantile(values, [0.25, 0.75], method="nearest")
+    reach = 4 * (third - first) or np.inf
+    near = [*(value for value in values if first - reach <= value <= third + reach), *keep]
+    low, high = min(near), max(near)
+    padding = 0.07 * (high - low) or 0.05 * abs(high) or 0.05
+    return low - padding, high + padding
+
+
+def axis(title: str = "", span: tuple[float, float] | None = None, **more: Any) -> dict[str, Any]:
+    # Not `range`: Plotly drops the reader's zoom whenever an update changes that.
+    limits = {"autorangeoptions": {"minallowed": span[0], "maxallowed": span[1]}} if span else {}
+    style = {"gridcolor": GRID, "zeroline": False, "automargin": True, "exponentformat": "e"}
+    return {"title": {"text": literal(title), "standoff": 8}} | style | limits | more
+
+
+def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
+    shared = {
+        "uirevision": "kept",
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "font": {"family": FONT, "size": 11, "color": INK},
+        "margin": {"l": 56, "r": 12, "t": 12, "b": 40},
+        "hovermode": "closest",
+        "showlegend": False,
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "font": {"size": 12}},
+        "modebar": {"bgcolor": CLEAR, "color": INK, "activecolor": INK, "orientation": "v"},
+    }
+    return {"data": traces, "layout": shared | layout}

@@ -1,0 +1,106 @@
+"""Which schedules the figures follow, and how each is told from the others."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from lrsearch.config.schedules import BASELINES
+from lrsearch.dashboard.colours import family_colour
+from lrsearch.results.standing import family_champions
+from lrsearch.results.summary import Summary
+from lrsearch.study.trials import RESULTS, Outcome, Trial
+
+TOP_TRIALS = 3
+TOP_FAMILIES = 4
+MOST_LINES = 12
+
+
+@dataclass(frozen=True)
+class Line:
+    trial: Trial
+    runs: Sequence[Trial]
+    """The trial itself, or its confirmation runs."""
+    dash: str
+    leads: bool
+    """Whether it is the study's answer."""
+
+    @property
+    def colour(self) -> str:
+        return family_colour(self.trial.family)
+
+    @property
+    def label(self) -> str:
+        trial = self.trial
+        label = trial.name or f"{trial.family} #{trial.number}"
+        return label if trial.outcome is Outcome.FINISHED else f"{label} ({trial.outcome})"
+
+
+def on_test_data(summary: Summary) -> bool:
+    return summary.header.settings.training.data == "all"
+
+
+def score_name(summary: Summary) -> str:
+    return f"{'Test' if on_test_data(summary) else 'Validation'} {summary.header.task.metric}"
+
+
+def answer(summary: Summary) -> Trial | None:
+    """The trial that `lrsearch best` gives. Test data chooses nothing, so a study scored on it has none."""
+    return None if on_test_data(summary) else summary.recommended or summary.top
+
+
+def answer_lines(summary: Summary) -> list[Line]:
+    """The answer, beside the winner if that is another, and the baselines."""
+    if not (chosen := answer(summary)) or not summary.header.settings.trials:
+        return top_lines(summary)
+    decision = summary.verdict.decision if summary.verdict and summary.recommended else None
+    winner = [summary.trial(decision.winner.number)] if decision else []
+    return _lines(summary, [chosen, *winner, *_baselines(summary)])
+
+
+def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:
+    """The top trials, the best of the top families, the baselines and the named schedules.
+
+    Until a trial finishes, the latest ones stand in.
+    """
+    ranking = summary.standing.ranking
+    if not ranking:
+        outcomes = (*RESULTS, Outcome.RUNNING) if running else RESULTS
+        latest = [trial for trial in summary.study.trials if trial.outcome in outcomes]
+        return _lines(summary, latest[-TOP_TRIALS - TOP_FAMILIES :])
+    champions = list(family_champions(ranking).values())[:TOP_FAMILIES]
+    named = [trial for trial in ranking if trial.name]
+    chosen = filter(None, [answer(summary)])
+    trials = [*chosen, *ranking[:TOP_TRIALS], *champions, *_baselines(summary), *named]
+    return _lines(summary, list(dict.fromkeys(trials))[:MOST_LINES])
+
+
+def candidate_lines(summary: Summary) -> list[Line]:
+    """Each candidate of the verdict, with the confirmation runs that it finished."""
+    candidates = summary.verdict.candidates if summary.verdict else ()
+    lines = _lines(summary, [summary.trial(candidate.number) for candidate in candidates])
+    return [Line(line.trial, _finished_reruns(summary, line.trial), line.dash, line.leads) for line in lines]
+
+
+def _finished_reruns(summary: Summary, trial: Trial) -> list[Trial]:
+    return [run for run in summary.reruns(trial.number).values() if run.outcome is Outcome.FINISHED]
+
+
+def _baselines(summary: Summary) -> list[Trial]:
+    champions = family_champions(summary.standing.ranking)
+    return [champions[family] for family in BASELINES if family in champions]
+
+
+def _lines(summary: Summary, trials: Iterable[Trial]) -> list[Line]:
+    unique, chosen = list(dict.fromkeys(trials)), answer(summary)
+    earlier: Counter[str] = Counter()
+    dashes = {}
+    # Named schedules go by their order in the study file, so that each keeps its dashes in every figure.
+    for trial in sorted(unique, key=lambda trial: trial.number if trial.name else -1):
+        dashes[trial] = _dash(earlier[trial.family])
+        earlier[trial.family] += 1
+    return [Line(trial, [trial], dashes[trial], trial is chosen) for trial in unique]
+
+
+def _dash(earlier: int) -> str:
+    plain = ["solid", "7px,4px", "2px,3px"]
+    return plain[earlier] if earlier < len(plain) else "10px,3px" + ",2px,3px" * (earlier - 2)

@@ -1,0 +1,138 @@
+"""Figures with a mark for each trial: score against peak rate, and against time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lrsearch.dashboard.colours import family_colour
+from lrsearch.dashboard.drawing import INK, Figure, axis, figure, rounded, thinned, usual_range
+from lrsearch.dashboard.lines import score_name
+from lrsearch.results.scores import score_text
+from lrsearch.results.summary import Summary
+from lrsearch.study.trials import Outcome, Trial
+
+MOST_MARKS = 60
+"""Of one outcome in one family. Beyond it an even sample is drawn, with the best trial in it."""
+
+_SYMBOLS = {Outcome.DIVERGED: "x-thin-open", Outcome.PRUNED: "circle-open", Outcome.FINISHED: "circle"}
+
+
+def peak_figures(summary: Summary) -> dict[str, Figure]:
+    """One figure for each searched family, best first, all on the same axes."""
+    families = _by_family(summary)
+    if not families:
+        return {}
+    peaks = [trial.spec.schedule.peak for trials in families.values() for trial in trials]
+    scale = _Scale(summary)
+    layout = {
+        "xaxis": axis("", (min(peaks) / 1.4, max(peaks) * 1.4), type="log", **_log_ticks(peaks)),
+        "yaxis": axis("", scale.span, nticks=5, showticklabels=scale.has_scores),
+        "margin": {"l": 40, "r": 8, "t": 4, "b": 24},
+    }
+    figures = {}
+    for family, trials in families.items():
+        traces = []
+        for outcome in _SYMBOLS:
+            if drawn := _sample(trials, outcome):
+                x = rounded((trial.spec.schedule.peak for trial in drawn), 3)
+                traces.append(_marks(drawn, scale, "peak %{x}<br>") | {"x": x})
+        figures[family] = figure(traces, **layout)
+    return figures
+
+
+def progress_figure(summary: Summary) -> Figure | None:
+    """Finished trials in the order they started, under the best score so far."""
+    ranking, scale = summary.standing.ranking, _Scale(summary)
+    if len(ranking) < 2:
+        return None
+    records = [ranking[0]]
+    for trial in ranking:
+        if trial.number < records[-1].number:
+            records.append(trial)
+    best_so_far = {
+        "x": [summary.study.trials[-1].number, *(trial.number for trial in records)],
+        "y": rounded(scale.place(trial) for trial in [records[0], *records]),
+        "mode": "lines",
+        "line": {"color": INK, "width": 1.5, "shape": "vh"},
+        "hoverinfo": "skip",
+    }
+    traces = [best_so_far]
+    for trials in _by_family(summary).values():
+        if drawn := _sample(trials, Outcome.FINISHED):
+            traces.append(_marks(drawn, scale) | {"x": [trial.number for trial in drawn]})
+    return figure(traces, xaxis=axis("Trial"), yaxis=axis(score_name(summary), scale.span))
+
+
+class _Scale:
+    """The scores that an axis shows. A trial beyond them, or without one, sits at the bad end."""
+
+    def __init__(self, summary: Summary) -> None:
+        scores = [trial.curve("accuracy")[-1] for trial in summary.standing.ranking]
+        self.has_scores = bool(scores)
+        # The better half sets the scale: in a wide search the rest can all be at chance.
+        better = scores[: max(len(scores) // 2, 4)]
+        low, high = usual_range(better, keep=scores[:1]) if scores else (0.0, 1.0)
+        near = [score for score in scores if abs(score - scores[0]) <= 4 * (high - low)]
+        self.span = low, high = usual_range(near, keep=near) if scores else (low, high)
+        inset = 0.03 * (high - low)
+        self._ends = low + inset, high - inset
+        self._worst = self._ends[0 if summary.header.task.sign > 0 else 1]
+
+    def place(self, trial: Trial) -> float:
+        if trial.outcome is Outcome.DIVERGED:
+            return self._worst
+        return min(max(trial.curve("accuracy")[-1], self._ends[0]), self._ends[1])
+
+    def symbol(self, trial: Trial) -> str:
+        symbol = _SYMBOLS[trial.outcome]
+        if trial.outcome is Outcome.DIVERGED or (score := trial.curve("accuracy")[-1]) == self.place(trial):
+            return symbol
+        return symbol.replace("circle", "triangle-down" if score < self.place(trial) else "triangle-up")
+
+
+def _by_family(summary: Summary) -> dict[str, list[Trial]]:
+    families: dict[str, list[Trial]] = {}
+    unfinished = [trial for trial in summary.standing.search.results.values() if trial.accuracy is None]
+    for trial in summary.standing.ranking + unfinished:
+        if trial.name is None:
+            families.setdefault(trial.family, []).append(trial)
+    return families
+
+
+def _sample(trials: Sequence[Trial], outcome: Outcome) -> list[Trial]:
+    return thinned([trial for trial in trials if trial.outcome is outcome], MOST_MARKS)
+
+
+def _marks(trials: Sequence[Trial], scale: _Scale, hover: str = "") -> dict[str, Any]:
+    """A trace for trials of one family and one outcome, short of its x values."""
+    family, outcome = trials[0].family, trials[0].outcome
+    symbols = [scale.symbol(trial) for trial in trials]
+    return {
+        "uid": f"{family}-{outcome}",
+        "y": rounded(map(scale.place, trials)),
+        "text": [_hover(trial) for trial in trials],
+        "mode": "markers",
+        "marker": {
+            "color": family_colour(family),
+            "symbol": symbols if len(set(symbols)) > 1 else symbols[0],
+            "size": 7,
+            "opacity": 0.85 if outcome is Outcome.FINISHED else 0.6,
+            "line": {"width": 0 if outcome is Outcome.FINISHED else 1.3},
+        },
+        "cliponaxis": False,
+        "hovertemplate": f"{family} #%{{text}}<br>{hover}{outcome}<extra></extra>",
+    }
+
+
+def _hover(trial: Trial) -> str:
+    if trial.outcome is Outcome.DIVERGED:
+        return str(trial.number)
+    return f"{trial.number}: {score_text(trial.curve('accuracy')[-1])}"
+
+
+def _log_ticks(peaks: Sequence[float]) -> dict[str, Any]:
+    """Plotly's own ticks crowd a small logarithmic axis with bare digits."""
+    breadth = max(peaks) / min(peaks)
+    leading = (1,) if breadth > 60 else (1, 3) if breadth > 8 else (1, 2, 5)
+    ticks = rounded(digit * 10.0**power for power in range(-12, 13) for digit in leading)
+    shown = [tick for tick in ticks if min(peaks) / 1.4 <= tick <= max(peaks) * 1.4]
+    return {"tickvals": shown, "ticktext": [f"{tick:g}" for tick in shown]}

@@ -1,0 +1,95 @@
+"""The overview's sections. Each is a function here, listed in `SECTIONS`, and a template of its name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lrsearch.config.settings import ConfirmSettings
+from lrsearch.dashboard.colours import family_colour
+from lrsearch.dashboard.curves import rates_figure, training_figure
+from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, on_test_data, top_lines
+from lrsearch.dashboard.scatter import MOST_MARKS, peak_figures, progress_figure
+from lrsearch.results.best import Best
+from lrsearch.results.status import seconds_left
+from lrsearch.results.summary import Summary
+from lrsearch.results.verdict import Verdict
+from lrsearch.results.wording import extend_command
+
+Values = dict[str, Any]
+"""What a section's template needs. A function that returns None leaves its section out."""
+
+
+def verdict(summary: Summary) -> Values:
+    chosen, lines = answer(summary), answer_lines(summary)
+    return {
+        "chosen": chosen,
+        "tuning": chosen and summary.tuning(chosen),
+        "rates": rates_figure(summary, lines) if lines else None,
+        "across": summary.verdict and _gain_scale(summary.verdict),
+        "add_seeds": extend_command(summary.study, "--seeds", str(ConfirmSettings().seeds)),
+    }
+
+
+def confirmation(summary: Summary) -> Values | None:
+    lines = candidate_lines(summary)
+    return {"curves": training_figure(summary, lines), "lines": lines} if lines else None
+
+
+def trials(summary: Summary) -> Values | None:
+    lines = top_lines(summary)
+    # Without a search, the confirmation shows the same schedules over more seeds.
+    repeated = summary.verdict and not summary.header.settings.trials
+    if repeated or not any(line.trial.epochs for line in lines):
+        return None
+    return {"curves": training_figure(summary, lines)}
+
+
+def leaderboard(summary: Summary) -> Values | None:
+    named = summary.header.settings.schedules.named
+    if not summary.leaderboard or (summary.verdict and on_test_data(summary)):
+        return None
+    families = [
+        place.schedule.family
+        if place.schedule
+        else named[place.name].family
+        if place.name in named
+        else place.name
+        for place in summary.leaderboard
+    ]
+    most = max(place.finished + place.pruned + place.diverged for place in summary.leaderboard)
+    return {"places": list(zip(summary.leaderboard, map(family_colour, families), strict=True)), "most": most}
+
+
+def peaks(summary: Summary) -> Values | None:
+    figures = peak_figures(summary)
+    most = max((max(p.finished, p.pruned, p.diverged) for p in summary.leaderboard), default=0)
+    return {"figures": figures, "sample": MOST_MARKS if most > MOST_MARKS else None} if figures else None
+
+
+def progress(summary: Summary) -> Values:
+    return {
+        "history": progress_figure(summary) if summary.header.settings.trials else None,
+        "seconds_left": None if summary.standing.done else seconds_left(summary),
+    }
+
+
+def export(summary: Summary) -> Values | None:
+    return {"best": Best(summary)} if answer(summary) else None
+
+
+SECTIONS: tuple[Callable[[Summary], Values | None], ...] = (
+    verdict,
+    trials,
+    confirmation,
+    leaderboard,
+    peaks,
+    progress,
+    export,
+)
+
+
+def _gain_scale(verdict: Verdict) -> Callable[[float], float]:
+    """Where a gain lies, in percent of a ruler that holds every interval and the margin."""
+    comparisons = verdict.decision.comparisons if verdict.decision else ()
+    ends = [end for each in comparisons if each.gain for end in (each.gain.low, each.gain.high)]
+    low, high = min([-verdict.margin, *ends]), max([verdict.margin, *ends])
+    return lambda gain: round(4 + 92 * (gain - low) / (high - low), 2) if high > low else 50.0
