@@ -135,9 +135,8 @@ def show_training(training: "Training", as_json: bool) -> None:
         _say(f"{training.schedule.label()} diverged in epoch {len(training.epochs) + 1}.")
     else:
         test = "" if training.test_accuracy is None else f", test {score_text(training.test_accuracy)}"
-        _say(
-            f"{training.schedule.label()}, seed {training.seed}, {training.engine} engine on {training.device}"
-        )
+        where = f"{training.engine} engine on {training.device}"
+        _say(f"{training.schedule.label()}, seed {training.seed}, {where}")
         _say(f"Validation {training.metric} {score_text(training.accuracy)}{test}")
 
 

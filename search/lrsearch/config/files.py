@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lrsearch.config.section import normal_key, normal_keys
+from lrsearch.config.section import Section, normal_key, normal_keys
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.errors import LrsearchError, unknown_name
 
@@ -71,6 +71,7 @@ def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
                 inner[parent] = {}
             inner = inner[parent]
         inner |= {last: value} if inner is _named(table) else _normalised({last: value})
+    _refuse_misplaced_keys(table)
     return Settings.read(table)
 
 
@@ -86,6 +87,21 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             overrides[key.strip()] = text.strip()
     return overrides
+
+
+def _refuse_misplaced_keys(table: dict[str, Any]) -> None:
+    """A line added at the end of a file lands in its last table, and `--set epochs=5` in none."""
+    homes = dict.fromkeys(Settings.model_fields, "")
+    tables = {"": table}
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, Section):
+            homes |= dict.fromkeys(type(field.default).model_fields, name)
+            tables[name] = table[name] if isinstance(table.get(name), dict) else {}
+    for name, keys in tables.items():
+        for key in keys:
+            if (home := homes.get(key, name)) != name:
+                where = f"under [{home}], as {home}.{key}" if home else "at the top, before any [table]"
+                raise LrsearchError(f"The key {key!r} belongs {where}.")
 
 
 def _named(table: dict[str, Any]) -> Any:

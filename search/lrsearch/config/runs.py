@@ -43,7 +43,6 @@ class EpochResult:
     """The time of the training updates, without evaluation."""
 
 
-def derive_seed(*parts: object) -> int:
-    """A seed that depends on all of `parts`, and on nothing about the process or the machine."""
-    # 53 bits stay exact wherever JSON is read as floats.
-    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8]) >> 11
+def derive_seed(*labels: object) -> int:
+    """A 32-bit seed that depends on all of `labels`, and on nothing about the process or the machine."""
+    return int.from_bytes(hashlib.sha256(" ".join(map(str, labels)).encode()).digest()[:4])

@@ -79,7 +79,7 @@ class ScheduleSettings(Section):
                 raise LrsearchError(f"{key} has settings, but is not one of the families searched.")
             raise LrsearchError(unknown_name("key", key, [*_KEYS, *families]))
         shapes = {family: _read_shape(family, table.get(family, {})) for family in families}
-        defaults = {"peak": PEAK.search, "warmup": WARMUP.search, "named": {}}
+        defaults: dict[str, Any] = {"peak": PEAK.search, "warmup": WARMUP.search, "named": {}}
         return defaults | table | {"families": families, "shapes": shapes}
 
     @model_serializer(mode="wrap")

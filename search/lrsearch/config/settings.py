@@ -40,8 +40,8 @@ def _read_task(task: str) -> str:
 
 
 class TrainingSettings(Section):
-    epochs: Whole = Field(8, ge=1, le=MOST_EPOCHS)
-    batch_size: Whole = Field(128, ge=1, le=1_000_000)
+    epochs: Whole = Field(default=8, ge=1, le=MOST_EPOCHS)
+    batch_size: Whole = Field(default=128, ge=1, le=1_000_000)
     optimizer: Annotated[Literal["sgd", "adamw"], ANY_CASE] = "sgd"
     momentum: Momentum = 0.9
     """For AdamW, the first beta."""
@@ -54,11 +54,11 @@ class TrainingSettings(Section):
 
 
 class ConfirmSettings(Section):
-    finalists: Whole = Field(2, ge=1, le=100)
+    finalists: Whole = Field(default=2, ge=1, le=100)
     """From distinct families. The baselines come on top."""
-    seeds: Whole = Field(4, ge=0, le=MOST_SEEDS)
+    seeds: Whole = Field(default=4, ge=0, le=MOST_SEEDS)
     """0 turns confirmation off."""
-    margin: Real = Field(0.003, ge=0)
+    margin: Real = Field(default=0.003, ge=0)
     """A smaller gain counts as none."""
 
     @model_validator(mode="after")
@@ -69,11 +69,11 @@ class ConfirmSettings(Section):
 
 
 class FaultSettings(Section):
-    grace: Real = Field(30, ge=1, le=86_400)
+    grace: Real = Field(default=30, ge=1, le=86_400)
     """Seconds without a heartbeat before a worker is taken for dead."""
-    retries: Whole = Field(4, ge=0, le=100)
+    retries: Whole = Field(default=4, ge=0, le=100)
     """How often a lost or crashed trial is tried again."""
-    checkpoint_every: Real = Field(60, ge=0)
+    checkpoint_every: Real = Field(default=60, ge=0)
     """Seconds of training between checkpoints."""
 
 
@@ -81,11 +81,11 @@ class Settings(Section):
     task: Annotated[str, AfterValidator(_read_task)] = "lenet"
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the function that makes the task."""
-    trials: Whole = Field(40, ge=0, le=MOST_TRIALS)
+    trials: Whole = Field(default=40, ge=0, le=MOST_TRIALS)
     """The search's budget, over all workers and restarts."""
-    timeout: Real | None = Field(None, gt=0)
+    timeout: Real | None = Field(default=None, gt=0)
     """Seconds of searching, over all restarts, after which no new trial starts."""
-    seed: Whole = Field(0, ge=0)
+    seed: Whole = Field(default=0, ge=0)
     sampler: Annotated[Literal["tpe", "random"], ANY_CASE] = "tpe"
     pruner: Annotated[Literal["schedule", "none", "median", "hyperband"], ANY_CASE] = "schedule"
     training: TrainingSettings = TrainingSettings()

@@ -66,7 +66,7 @@ def _comparison_sentence(winner: Candidate, comparison: Comparison, study: Store
 def caveats(decision: Decision, candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[str]:
     for candidate in candidates:
         if candidate.diverged:
-            yield f"{_called(candidate)} diverged on {candidate.diverged} seeds; its figures omit them."
+            yield f"{_called(candidate)} diverged on {candidate.diverged} seed(s), which its mean omits."
     for trial in study.trials:
         if trial.number in (decision.winner.number, decision.recommended.number) and trial.name is None:
             for name, end, limit in edges(study.header, trial.spec):

@@ -58,7 +58,7 @@ class Advisor:
     def propose(self, trials: Sequence[Trial], fixed: dict[str, Any], seed: int) -> dict[str, Any]:
         """Parameters for a new trial: the sampler's choice, or `fixed` filled up at random."""
         learns = not fixed and self._header.settings.sampler == "tpe"
-        sampler = (TPESampler if learns else RandomSampler)(seed=seed % 2**32)
+        sampler = (TPESampler if learns else RandomSampler)(seed=seed)
         study = self._study(self._freeze_all(trials) if learns else [])
         new = create_trial(state=TrialState.RUNNING)
         chosen = sampler.sample_relative(study, new, sampler.infer_relative_search_space(study, new)) | fixed

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from filelock import FileLock
 from sqlalchemy import Connection, create_engine, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_random
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import hide_password
@@ -113,7 +113,8 @@ class Database:
 
         retrying = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, DatabaseError) and error.passing),
-            wait=wait_random(0.2, 0.8),
+            # No jitter: it would draw from `random`, which training may be using on another thread.
+            wait=wait_fixed(0.5),
             stop=stop_after_delay(LONGEST_OUTAGE_SECONDS),
             before_sleep=announce,
             reraise=True,

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.config.runs import EpochResult, RunSpec, derive_seed
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training import data
@@ -18,12 +18,15 @@ from lrsearch.training.engines.base import KeepsStatistics
 from lrsearch.training.engines.choice import choose_engine, release_memory
 from lrsearch.training.faults import is_out_of_memory
 from lrsearch.training.models import new_model
-from lrsearch.training.randomness import derive_seed, seeded
+from lrsearch.training.randomness import seeded
 from lrsearch.training.runs import Run, load_checkpoint, save_checkpoint
 from lrsearch.training.staging import Scorer, loss_limit, open_device, staged
 from lrsearch.training.task import Task
 
 __all__ = ["Pack", "PackShrunk", "Run"]
+
+MOST_UPDATES = 20_000_000
+"""In one run. Its rates are held in memory, at 8 bytes each."""
 
 SNAPSHOTS = 8
 """How many times in an epoch the weights are added to their mean."""
@@ -56,6 +59,11 @@ class Pack:
         self._slots: dict[Run, int] = {}
         self.updates = training.epochs * self._batches
         """The number of updates in one whole run."""
+        if self.updates > MOST_UPDATES:
+            raise LrsearchError(
+                f"A run may have {MOST_UPDATES:,} updates; got {self.updates:,}, in {training.epochs} epochs "
+                f"of {self._batches:,} batches."
+            )
         self.notes: list[str] = []
         """What the user should be told, such as why the model could not be packed."""
         self._build(most_runs)

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _NormBase
 from torch.nn.parameter import is_lazy
 
+from lrsearch.config.runs import derive_seed
 from lrsearch.errors import LrsearchError
 from lrsearch.training.data import read, size, spread
-from lrsearch.training.randomness import CPU, derive_seed, seeded
+from lrsearch.training.randomness import CPU, seeded
 from lrsearch.training.task import Task
 
 Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]

@@ -7,13 +7,14 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from lrsearch.config.runs import derive_seed
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Range, Schedule
 from lrsearch.training.data import size
 from lrsearch.training.engines.choice import choose_engine
 from lrsearch.training.models import new_model
-from lrsearch.training.randomness import derive_seed, seeded
+from lrsearch.training.randomness import seeded
 from lrsearch.training.staging import loss_limit, open_device, staged
 from lrsearch.training.task import Task
 

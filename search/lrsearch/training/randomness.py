@@ -1,6 +1,5 @@
 """Seeds the global generators that users' models and datasets draw from."""
 
-import hashlib
 import pickle
 import random
 from collections.abc import Iterator
@@ -10,11 +9,6 @@ import numpy as np
 import torch
 
 CPU = torch.device("cpu")
-
-
-def derive_seed(*labels: int | str) -> int:
-    """A 32-bit seed, unrelated to that of any other labels."""
-    return int.from_bytes(hashlib.sha256(" ".join(map(str, labels)).encode()).digest()[:4])
 
 
 @contextmanager

@@ -9,9 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.config.runs import EpochResult, RunSpec, derive_seed
 from lrsearch.schedules import Schedule
-from lrsearch.training.randomness import derive_seed
 
 
 class Run:

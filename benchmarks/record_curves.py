@@ -1,0 +1,55 @@
+"""Record unpruned LeNet runs of random schedules, for `pruning.py` to replay.
+
+python benchmarks/record_curves.py FILE.jsonl --runs 96 --set training.epochs=16
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import optuna
+import torch
+
+from lrsearch.config.files import override, parse_assignments
+from lrsearch.config.runs import derive_seed
+from lrsearch.study.advisor import Advisor
+from lrsearch.study.header import Header
+from lrsearch.training.loading import load_task
+from lrsearch.training.loop import Pack
+from lrsearch.workers.joining import summarise
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="added to, if it exists")
+    parser.add_argument("--runs", type=int, default=96)
+    parser.add_argument("--set", action="append", default=[], help="a key of a study file")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+    settings = override({}, parse_assignments(arguments.set))
+    task = load_task(settings.task, settings.options)
+    pack = Pack(task, settings.training, "cpu")
+    advisor = Advisor(Header("", settings, summarise(task, pack), settings.schedules.peak))
+    families = settings.schedules.families
+
+    with arguments.file.open("a+", buffering=1) as file:
+        file.seek(0)
+        for index in range(len(file.readlines()), arguments.runs):
+            seed = derive_seed(settings.seed, index)
+            parameters = advisor.propose([], {"family": families[index % len(families)]}, seed)
+            run = pack.add(advisor.space.spec(parameters, seed))
+            while not run.finished:
+                pack.train_epoch()
+            pack.remove(run)
+            line = {
+                "schedule": run.spec.schedule.label(),
+                "accuracy": [epoch.accuracy for epoch in run.history],
+                "averaged_accuracy": [epoch.averaged_accuracy for epoch in run.history],
+            }
+            print(json.dumps(line), file=file)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""Studies driven through the real dispatcher and database, with given scores in place of training."""
+
+from lrsearch.config.files import override
+from lrsearch.config.runs import EpochResult
+from lrsearch.study.database import Database
+from lrsearch.study.header import TaskSummary
+from lrsearch.study.roster import Roster
+from lrsearch.study.stored import StoredStudy
+from lrsearch.study.trials import Outcome
+from lrsearch.study.writing import Ending, end_trial, report_epochs
+from lrsearch.workers.dispatcher import Dispatcher
+
+FAMILIES = ["constant", "cosine", "polynomial", "wsd"]
+
+
+class Player:
+    """Stands in for one worker."""
+
+    def __init__(self, storage, overrides=None, *, name="study", direction="maximize"):
+        base = {"schedules": {"families": FAMILIES}, "training": {"epochs": 2}, "confirm": {"seeds": 0}}
+        settings = override(base, overrides or {})
+        task = TaskSummary("accuracy", direction, 100, {"data": "a", "model": "b"})
+        self.study = StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak)
+        self.study.adjust(settings)
+        self.roster = Roster(self.study, "cpu", "torch")
+        self.dispatcher = Dispatcher(self.study, self.roster)
+
+    def claim(self):
+        return self.dispatcher.claim()
+
+    def finish(self, claim, score, test_accuracy=None):
+        """End a trial with this score, or as diverged if it is None."""
+        epochs = 0 if score is None else self.study.settings.training.epochs
+        history = [EpochResult(0.5, score, score, 0.1)] * epochs
+        report_epochs(self.study.database, claim.trial.id, history, 0, {})
+        ending = Ending(Outcome.DIVERGED if score is None else Outcome.FINISHED, test_accuracy=test_accuracy)
+        end_trial(self.study.database, claim.trial.id, history, ending)
+        self.dispatcher.held.discard(claim.trial.id)
+
+    def play(self, score, test_score=lambda spec: None):
+        """Run the study to its end. `score` maps a run's spec to its accuracy."""
+        while claim := self.claim():
+            self.finish(claim, score(claim.trial.spec), test_score(claim.trial.spec))
+        return self.study
