@@ -1,7 +1,7 @@
 """`lenet-classic` from the images to pool2 and back: convolution, sigmoid and average pooling, twice."""
 
 from lrsearch_lenet.fused.convolutions import conv1, conv1_db, conv1_dw, conv2, conv2_da, conv2_db, conv2_dw
-from lrsearch_lenet.fused.layout import Activations, Parameters, Scratch
+from lrsearch_lenet.fused.layout import GROUP, Activations, Parameters, Scratch
 from lrsearch_lenet.kernels.activations import flushed, sigmoid
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.vectors import Floats, load, store
@@ -37,7 +37,7 @@ def _pool(pooled: Floats, rows: Floats) -> None:
     """Replace two rows (y, x, o, n) by their sigmoids, and put each 2 × 2 mean in `pooled` (x, o, n)."""
     for y in range(2):
         row = rows[y]
-        for at in range(0, row.size, 16):
+        for at in range(0, row.size, GROUP):
             store(row, at, sigmoid(load(row, at)))
     for x in range(len(pooled)):
         for o in range(rows.shape[2]):

@@ -1,5 +1,6 @@
 """The kernels behind the training loop's `Engine` interface."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -14,6 +15,7 @@ from lrsearch_lenet.fused import layout, network
 from lrsearch_lenet.kernels.compiler import entry_point
 from lrsearch_lenet.kernels.memory import aligned_zeros
 from lrsearch_lenet.kernels.optimizers import Optimizer
+from lrsearch_lenet.kernels.vectors import Floats
 
 
 class FusedLenet:
@@ -24,29 +26,34 @@ class FusedLenet:
             raise LrsearchError(
                 f"The fused engine trains one run at a time on a CPU, not {setup.slots} on {setup.device}."
             )
-        self._setup = setup
+        self._batch_size = setup.batch_size
         self._images, self._labels = _arrays(setup.task.train)
         self._train, self._predict = entry_point(network.train), entry_point(network.predict)
 
         self._state = aligned_zeros((3, layout.PARAMETERS), np.float32)  # weights, velocity, squares
-        self._gradient = aligned_zeros((layout.PARAMETERS,), np.float32)
-        self._parameter_gradients = layout.parameters(self._gradient)
+        weights, velocity, squares = self._state
+        gradient = aligned_zeros((layout.PARAMETERS,), np.float32)
+        self._optimizer = Optimizer(
+            setup.optimizer == "adamw", 0.0, 0.0, weights, gradient, velocity, squares
+        )
+        self._updates = 0
+        self._parameter_gradients = layout.parameters(gradient)
         self._activation_gradients = layout.activations()
         self._network = network.Network(
-            classic, layout.parameters(self._state[0]), layout.activations(), layout.scratch()
+            classic, layout.parameters(weights), layout.activations(), layout.scratch()
         )
+
+        # Compile or load the kernels now, so that the wait is not counted as the first epoch's time.
+        self.advance(torch.empty(1, 0), torch.empty(1, 0))
+        self._predict(self._network, self._images, np.arange(0), np.empty((0, 10), np.float32))
 
     def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
         self._model = deepcopy(model).cpu()
         self._updates = 0
         self._state[:] = 0
-        weights, velocity, squares = self._state
-        for view, parameter in zip(layout.in_torch_order(weights), self._model.parameters(), strict=True):
-            view[:] = parameter.detach().numpy().reshape(view.shape)
-        adamw = self._setup.optimizer == "adamw"
-        self._optimizer = Optimizer(
-            adamw, float(momentum), float(weight_decay), weights, self._gradient, velocity, squares
-        )
+        for view, parameter in self._pairs(self._model):
+            view[:] = parameter
+        self._optimizer = self._optimizer._replace(momentum=float(momentum), weight_decay=float(weight_decay))
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
         rows = np.ascontiguousarray(order[0].numpy(), np.int64)
@@ -61,7 +68,7 @@ class FusedLenet:
             self._images,
             self._labels,
             rows,
-            self._setup.batch_size,
+            self._batch_size,
             np.ascontiguousarray(rates[0].numpy(), np.float64),
         )
         self._updates += rates.shape[1]
@@ -80,8 +87,8 @@ class FusedLenet:
 
     def model(self, slot: int) -> nn.Module:
         model = deepcopy(self._model)
-        for view, parameter in zip(layout.in_torch_order(self._state[0]), model.parameters(), strict=True):
-            parameter.detach().numpy()[:] = view.reshape(parameter.shape)
+        for view, parameter in self._pairs(model):
+            parameter[:] = view
         return model
 
     def state(self, slot: int) -> dict[str, Any]:
@@ -90,6 +97,12 @@ class FusedLenet:
     def restore(self, slot: int, state: dict[str, Any]) -> None:
         self._state[:] = state["arrays"].numpy()
         self._updates = state["updates"]
+
+    def _pairs(self, model: nn.Module) -> Iterator[tuple[Floats, Floats]]:
+        """Views of each parameter here and in `model`."""
+        views = layout.in_torch_order(self._optimizer.weights)
+        for view, parameter in zip(views, model.parameters(), strict=True):
+            yield view, parameter.detach().view(view.shape).numpy()
 
 
 def _arrays(data: Data) -> tuple[network.Images, network.Integers]:

@@ -18,8 +18,8 @@ from lrsearch_lenet.kernels.vectors import WIDTH, Floats
 GROUP = WIDTH
 PIXEL = 8
 """The second convolution's 6 input channels are stored as 8, so that a pixel is a whole vector."""
-IMAGE = 32 * 32 + WIDTH
-"""Floats from one padded image to the next. At exactly 4 KB they would all compete for the same cache sets."""
+IMAGE = 33 * 32
+"""A padded image and a spare row. At exactly 4 KB apart, images would compete for the same cache sets."""
 
 
 class Parameters(NamedTuple):
@@ -102,7 +102,7 @@ class Scratch(NamedTuple):
 
 def scratch() -> Scratch:
     return Scratch(
-        images=_floats(IMAGE, GROUP)[: 32 * 32].reshape(32, 32, GROUP),
+        images=_floats(33, 32, GROUP),
         images_apart=_floats(GROUP, IMAGE),
         inputs_apart=_floats(GROUP, 14 * 14 * PIXEL),
         gradient_apart=_floats(GROUP, 14 * 14 * PIXEL),

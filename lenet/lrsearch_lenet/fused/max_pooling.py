@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrsearch_lenet.fused.convolutions import conv1, conv2
+from lrsearch_lenet.fused.fives import add_scaled, load_five, store_five
 from lrsearch_lenet.fused.layout import GROUP, IMAGE, PIXEL, Activations, Parameters, Scratch
 from lrsearch_lenet.kernels.activations import flushed, relu
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.formulas import formula
 from lrsearch_lenet.kernels.transpose import transposer
-from lrsearch_lenet.kernels.vectors import Floats, Vector, load, loader, store, where
+from lrsearch_lenet.kernels.vectors import Floats, Vector, load, store, where
 
-Five = tuple[Vector, ...]
 _ROW = 14 * PIXEL
 _POOL1 = 14 * _ROW
 
-_load8 = loader(8)
 _take_apart = transposer(_POOL1, GROUP)
 _conv2_db = formula("db[o] += dpool[p,o,n]", {"o": 16, "p": 25, "n": GROUP}, lanes="n", tile="o")
 
@@ -94,50 +93,33 @@ def _list_live_patches(s: Scratch, dpooled: Floats, winners: NDArray[np.int32]) 
 @kernel
 def _conv2_backward(dw: Floats, w: Floats, s: Scratch) -> None:
     """For each live patch, with gradient g: dw[o] += g * patch, and the patch's gradient += g * w[o]."""
-    for i in range(5):
+    for i in range(5):  # Outermost, so that only two rows of each image need to be in the cache.
         for o in range(16):
             row = (o * 5 + i) * 5 * PIXEL
-            filter_row, total = _load5(w, row), _load5(dw, row)
+            filter_row, total = load_five(w, row), load_five(dw, row)
             for live in range(s.live_counts[o]):
                 at, g = s.live_starts[o, live] + i * _ROW, s.live_gradients[o, live]
-                total = _plus(total, g, _load5(s.inputs_apart, at))
-                _store5(s.gradient_apart, at, _plus(_load5(s.gradient_apart, at), g, filter_row))
-            _store5(dw, row, total)
+                total = add_scaled(total, g, load_five(s.inputs_apart, at))
+                store_five(s.gradient_apart, at, add_scaled(load_five(s.gradient_apart, at), g, filter_row))
+            store_five(dw, row, total)
 
 
 @kernel
 def _conv1_backward(dw: Floats, db: Floats, s: Scratch) -> None:
     """For each pool's winner, with gradient g: dw[o] += g * patch, and db[o] += g."""
-    rows = s.filter_rows
+    rows = s.filter_rows  # Each row of a patch is read as 8 pixels, and the last 3 sums are thrown away.
     rows[:] = 0
     for y in range(14):
         for o in range(6):
-            total, bias = _load5(rows[o], 0), np.float32(0)
+            total, bias = load_five(rows[o], 0), np.float32(0)
             for n in range(GROUP):
                 for x in range(14):
                     at, g = n * IMAGE + s.winners1[y, x, o, n], s.gradient_apart[n, y * _ROW + x * PIXEL + o]
-                    total = _plus(total, g, _load5(s.images_apart, at, 32))
+                    total = add_scaled(total, g, load_five(s.images_apart, at, 32))
                     bias += g
             db[o] += bias
-            _store5(rows[o], 0, total)
+            store_five(rows[o], 0, total)
     for o in range(6):
         for i in range(5):
             for j in range(5):
                 dw[o, i, j] += rows[o, i, j]
-
-
-@kernel
-def _load5(array: Floats, at: int, step: int = 8) -> Five:
-    return _load8(array, at), _load8(array, at + step), _load8(array, at + 2 * step), _load8(array, at + 3 * step), _load8(array, at + 4 * step)
-
-
-@kernel
-def _store5(array: Floats, at: int, five: Five) -> None:
-    for k in range(5):
-        store(array, at + 8 * k, five[k])
-
-
-@kernel
-def _plus(a: Five, g: float, b: Five) -> Five:
-    """a + g * b"""
-    return a[0] + g * b[0], a[1] + g * b[1], a[2] + g * b[2], a[3] + g * b[3], a[4] + g * b[4]

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -22,9 +23,11 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that only other kernels call."""
-    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Callable[P, R], numba.njit(**options)(function))
 
 
+@cache
 def entry_point(function: Callable[P, R]) -> Callable[P, R]:
     """Make a module-level kernel callable from Python. It releases the GIL, and is cached on disk."""
     folder = user_cache_path("lrsearch") / "kernels" / _fingerprint(function)

@@ -10,7 +10,6 @@ from functools import reduce
 from typing import TypeAlias
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from lrsearch_lenet.kernels.llvm import (
     FLOAT,
@@ -18,6 +17,7 @@ from lrsearch_lenet.kernels.llvm import (
     INDEX,
     Builder,
     Value,
+    cgutils,
     lane_sum,
     loop,
     read,
@@ -63,7 +63,8 @@ def formula(
 
 def _strides(axes: str, sizes: ByIndex) -> ByIndex:
     """The strides of a contiguous array with axes such as "y+i, x+j, c"."""
-    strides, stride = {}, 1
+    strides: dict[str, int] = {}
+    stride = 1
     for axis in reversed(axes.replace(" ", "").split(",")):
         indices = axis.split("+")
         strides |= dict.fromkeys(indices, stride)

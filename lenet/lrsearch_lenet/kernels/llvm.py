@@ -5,9 +5,14 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import extending as _extending
+from numba import types as _types
+from numba.core import cgutils as _cgutils
+
+# Numba's extension API is only partly annotated, so it is used untyped.
+cgutils: Any = _cgutils
+extending: Any = _extending
+types: Any = _types
 
 Builder: TypeAlias = Any
 Value: TypeAlias = Any
@@ -32,12 +37,12 @@ def routine(emit: Callable[[Builder, list[Value]], None]) -> Callable[..., None]
 
         return types.void(types.StarArgTuple.from_types(arrays)), generate
 
-    result: Callable[..., None] = intrinsic(define)
+    result: Callable[..., None] = extending.intrinsic(define)
     return result
 
 
 @contextmanager
-def loop(builder: Builder, count: int, unroll: bool = False) -> Iterator[Value]:
+def loop(builder: Builder, count: int) -> Iterator[Value]:
     """Repeat the code written inside `count` times, and give it the counter."""
     before, body = builder.block, builder.append_basic_block()
     builder.branch(body)

@@ -21,6 +21,9 @@ class Optimizer(NamedTuple):
     """SGD's momentum buffer, or AdamW's running mean of the gradient."""
     squares: Floats
     """AdamW's running mean of the squared gradient."""
+    # Passed in, because a constant from another package would be frozen into the cached code.
+    beta2: float = ADAM_BETA2
+    epsilon: float = ADAM_EPSILON
 
 
 @kernel
@@ -36,7 +39,7 @@ def update(optimizer: Optimizer, rate: float, number: int) -> None:
 @kernel
 def _sgd(optimizer: Optimizer, rate: float) -> None:
     """v = momentum * v + g + decay * w;  w -= rate * v"""
-    _, momentum, decay, weights, gradient, velocity, _ = optimizer
+    _, momentum, decay, weights, gradient, velocity = optimizer[:6]
     for at in range(0, weights.size, WIDTH):
         w = load(weights, at)
         v = flushed(momentum * load(velocity, at) + (load(gradient, at) + decay * w))
@@ -47,14 +50,14 @@ def _sgd(optimizer: Optimizer, rate: float) -> None:
 @kernel
 def _adamw(optimizer: Optimizer, rate: float, number: int) -> None:
     """w = (1 - rate * decay) * w - rate * m / (sqrt(s) + epsilon), with m and s unbiased means of g and g²"""
-    _, beta1, decay, weights, gradient, means, squares = optimizer
+    _, beta1, decay, weights, gradient, means, squares, beta2, epsilon = optimizer
     step = rate / (1 - beta1**number)
-    unbias = 1 / math.sqrt(1 - ADAM_BETA2**number)
+    unbias = 1 / math.sqrt(1 - beta2**number)
     for at in range(0, weights.size, WIDTH):
         g = flushed(load(gradient, at))
         m = flushed(beta1 * load(means, at) + (1 - beta1) * g)
-        s = flushed(ADAM_BETA2 * load(squares, at) + (1 - ADAM_BETA2) * g * g, TINY * TINY)
+        s = flushed(beta2 * load(squares, at) + (1 - beta2) * g * g, TINY * TINY)
         store(means, at, m)
         store(squares, at, s)
         w = (1 - rate * decay) * load(weights, at)
-        store(weights, at, flushed(w - step * m / (sqrt(s) * unbias + ADAM_EPSILON)))
+        store(weights, at, flushed(w - step * m / (sqrt(s) * unbias + epsilon)))

@@ -1,7 +1,7 @@
 """Explicit float32 vectors for kernels.
 
-A vector supports `+ - * /`, comparisons and `abs`, with another vector or a number. It may have any width:
-LLVM splits it over whatever registers the CPU has. Loads and stores are not bounds-checked.
+A vector supports `+ - * /`, `< > !=` and `abs`, with another vector or a number. Its width is a power of two,
+which LLVM splits over whatever registers the CPU has. Loads and stores are not bounds-checked.
 """
 
 import operator
@@ -10,12 +10,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core.types import Type
+from numba.extending import models, register_model
 from numpy.typing import NDArray
 
-from lrsearch_lenet.kernels.llvm import FLOAT, FUSE, INT32, Builder, Value, read, splat, write
+from lrsearch_lenet.kernels.llvm import (
+    FLOAT,
+    FUSE,
+    INT32,
+    Builder,
+    Value,
+    cgutils,
+    extending,
+    read,
+    splat,
+    types,
+    write,
+)
 
 Vector: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float32]
@@ -26,13 +37,13 @@ WIDTH = 16
 """The usual vector: one cache line."""
 
 
-class VectorType(types.Type):
+class VectorType(Type):
     """Numba's view of `width` floats, or of the `width` truth values that a comparison gives."""
 
     def __init__(self, width: int, mask: bool = False) -> None:
         self.width = width
         self.llvm = ir.VectorType(ir.IntType(1) if mask else FLOAT, width)
-        super().__init__(f"{'Mask' if mask else 'Vector'}{width}")
+        super().__init__(f"{'Mask' if mask else 'Vector'}{width}")  # type: ignore[no-untyped-call]
 
 
 @register_model(VectorType)
@@ -51,7 +62,7 @@ def loader(width: int) -> Callable[[NDArray[Any], Index], Vector]:
 
         return VectorType(width)(array, index), generate
 
-    result: Callable[[NDArray[Any], Index], Vector] = intrinsic(define)
+    result: Callable[[NDArray[Any], Index], Vector] = extending.intrinsic(define)
     return result
 
 
@@ -94,10 +105,10 @@ def _lanewise(
         return emit(builder, *map(as_vector, arguments, signature.args))
 
     typers = {1: lambda a: result(a), 2: lambda a, b: result(a, b), 3: lambda a, b, c: result(a, b, c)}
-    type_callable(function)(lambda _: typers[arity])
-    lower_builtin(function, VectorType, *[types.Any] * (arity - 1))(generate)
+    extending.type_callable(function)(lambda _: typers[arity])
+    extending.lower_builtin(function, VectorType, *[types.Any] * (arity - 1))(generate)
     if arity == 2:
-        lower_builtin(function, types.Number, VectorType)(generate)
+        extending.lower_builtin(function, types.Number, VectorType)(generate)
 
 
 def _builtin(name: str) -> Callable[[Builder, Value], Value]:
@@ -111,7 +122,10 @@ def _builtin(name: str) -> Callable[[Builder, Value], Value]:
 
 def _power_of_two(builder: Builder, exponent: Value) -> Value:
     integers = ir.VectorType(INT32, exponent.type.count)
-    biased = builder.add(builder.fptosi(exponent, integers), splat(builder, INT32(127), integers.count))
+    # Adding 2**23 leaves a whole number in the low bits, and 127 is the bias of float32's exponent field.
+    biased = builder.bitcast(
+        builder.fadd(exponent, splat(builder, FLOAT(2**23 + 127), integers.count)), integers
+    )
     return builder.bitcast(builder.shl(biased, splat(builder, INT32(23), integers.count)), exponent.type)
 
 
@@ -123,16 +137,12 @@ def sqrt(vector: Vector) -> Vector:
     """The square root of each lane."""
 
 
-def nearest(vector: Vector) -> Vector:
-    """The nearest whole number to each lane."""
-
-
 def power_of_two(exponent: Vector) -> Vector:
     """2 ** `exponent`, for whole numbers from -126 to 127."""
 
 
 load = loader(WIDTH)
-store: Callable[[NDArray[Any], Index, Vector], None] = intrinsic(_store)
+store: Callable[[NDArray[Any], Index, Vector], None] = extending.intrinsic(_store)
 """`store(array, index, vector)` writes the lanes, as whole numbers if the array is int32."""
 
 _lanewise(operator.add, 2, lambda builder, a, b: builder.fadd(a, b, flags=FUSE))
@@ -146,5 +156,4 @@ _lanewise(operator.or_, 2, lambda builder, a, b: builder.or_(a, b), mask=True)
 _lanewise(where, 3, lambda builder, mask, a, b: builder.select(mask, a, b))
 _lanewise(abs, 1, _builtin("fabs"))
 _lanewise(sqrt, 1, _builtin("sqrt"))
-_lanewise(nearest, 1, _builtin("rint"))
 _lanewise(power_of_two, 1, _power_of_two)
