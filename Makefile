@@ -28,6 +28,8 @@ data: $(VENV)/installed
 test-programs:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || { $(APT_INSTALL) postgresql; }
 	@command -v chromium >/dev/null || { $(APT_INSTALL) chromium; }
+	@docker compose version >/dev/null 2>&1 || command -v docker-compose >/dev/null || \
+		{ $(APT_INSTALL) --no-install-recommends docker-compose; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
