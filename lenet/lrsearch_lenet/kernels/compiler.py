@@ -23,7 +23,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that only other kernels call."""
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Callable[P, R], numba.njit(**options)(function))
 
 

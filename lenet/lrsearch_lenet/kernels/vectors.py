@@ -43,13 +43,13 @@ class VectorType(Type):
     def __init__(self, width: int, mask: bool = False) -> None:
         self.width = width
         self.llvm = ir.VectorType(ir.IntType(1) if mask else FLOAT, width)
-        super().__init__(f"{'Mask' if mask else 'Vector'}{width}")  # type: ignore[no-untyped-call]
+        super().__init__(f"{'Mask' if mask else 'Vector'}{width}")
 
 
 @register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: VectorType) -> None:
-        super().__init__(manager, kind, kind.llvm)
+        super().__init__(manager, kind, kind.llvm)  # type: ignore[no-untyped-call]
 
 
 def loader(width: int) -> Callable[[NDArray[Any], Index], Vector]:
