@@ -16,10 +16,10 @@ x-lrsearch: &lrsearch
 
 services:
   db:
-    image: postgres:17.6-bookworm
+    image: postgres:17.10-bookworm
     user: postgres
     entrypoint: [sh, /start-postgres.sh]
-    # A worker and its supervisor hold up to four connections.
+    # A worker and its supervisor hold about four connections.
     command: [postgres, -c, listen_addresses=0.0.0.0, -c, max_connections=400]
     environment:
       <<: *login

@@ -28,6 +28,8 @@ echo "== Running a study in it"
 buildah run "$container" -- lrsearch run quick --workers 1 --trials 4 \
     --set training.epochs=2 --set 'schedules.families=["constant", "cosine"]' \
     --set confirm.finalists=1 --set confirm.seeds=2
+# The page needs the templates, which are not Python and so are the likeliest to be left out.
+buildah run "$container" -- lrsearch report quick
 buildah run "$container" -- python -c '
 import os, pathlib, torch, lrsearch
 
