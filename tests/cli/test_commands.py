@@ -136,6 +136,6 @@ def test_a_damaged_data_file_stops_a_run_before_anything_is_written(tmp_path, lr
     for stem in ("train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1"):
         (tmp_path / f"{stem}-ubyte").write_bytes(b"\0\0\x08\x03")
     command = lrsearch_command("run", "quick", env={"LRSEARCH_DATA_DIR": str(tmp_path)}).wait(1)
-    assert "train-images-idx3-ubyte" in command.stderr
+    assert "-ubyte is truncated" in command.stderr
     assert "Traceback" not in command.stderr
     assert not list(tmp_path.glob("*.db*"))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import yaml
 
 from tests.support.commands import until
-from tests.support.postgres import _programs, free_port
+from tests.support.postgres import server_programs, free_port
 
 ROOT = Path(__file__).parents[2]
 CPU = ("docker-compose.yml",)
@@ -109,7 +109,7 @@ class Stack:
         service = self.services[name]
         environment = {key: self._local(name, value) for key, value in service["environment"].items()}
         # What the images provide.
-        environment["PATH"] = f"{Path(sys.executable).parent}:{_programs()}:{os.defpath}"
+        environment["PATH"] = f"{Path(sys.executable).parent}:{server_programs()}:{os.defpath}"
         environment["XDG_CACHE_HOME"] = str(self.mounted("worker", "/home/lrsearch/.cache"))
         with (self.folder / f"{name}.log").open("a") as log:
             process = subprocess.Popen(

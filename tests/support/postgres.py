@@ -21,7 +21,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def _programs():
+def server_programs():
     # Debian keeps the server's programs off the path.
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)]
     for initdb in filter(None, found):
@@ -66,5 +66,5 @@ class Postgres:
         return f"postgres://{self.user}:{self.password}@127.0.0.1:{self.port}/{name}"
 
     def _run(self, program, *arguments):
-        command = [_programs() / program, *arguments]
+        command = [server_programs() / program, *arguments]
         subprocess.run(command, cwd=self.folder, user=self._owner, check=True, stdout=subprocess.DEVNULL)

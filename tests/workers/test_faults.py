@@ -129,8 +129,7 @@ def test_workers_in_different_time_zones_leave_each_other_alone(storage, tmp_pat
 
     trials = assert_exactly(storage, 4)
     assert len(trials) == 4
-    starts = [trial.datetime_start for trial in trials]
-    assert (max(starts) - min(starts)).days == 1
+    assert {trial.user_attrs["worker"] for trial in trials} == {0, 1}
 
 
 def test_workers_wait_for_a_late_database_and_sit_out_its_restarts(tmp_path, lrsearch_command):

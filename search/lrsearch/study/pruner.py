@@ -5,28 +5,54 @@ import math
 from optuna import Study
 from optuna.pruners import BasePruner
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from lrsearch.errors import LrsearchError
 
-_RUNGS = {1 / 6: 0.7, 1 / 3: 0.6, 2 / 3: 0.5}
+GRACE = 0.05
+"""The share of a run in which nothing is pruned."""
+HASTE = 5
+FINAL_SHARE = 0.42
 
 
 class SchedulePruner(BasePruner):
+    """Stops the clearly worse trials early, and lets all the others finish.
+
+    At progress t through the run, a trial goes on if it is among the best
+
+        max(FINAL_SHARE, 1 / (1 + HASTE × t))
+
+    of the trials so far, those that stopped earlier counting as worse. Trials are compared by their
+    mean over the later half of their epochs, which steadies the noise and forgives a slow warmup.
+
+    The share stops shrinking, where successive halving goes on, because good schedules differ by less
+    than the noise until they have annealed. Report the score of weights averaged over each epoch, at
+    steps 1 to `epochs`: the plain score makes a high rate look bad.
+    """
+
     def __init__(self, epochs: int) -> None:
         if epochs < 1:
             raise LrsearchError(f"epochs must be at least 1; got {epochs!r}.")
-        self._keep = {max(1, round(at * epochs)): keep for at, keep in _RUNGS.items()}
+        self._epochs = epochs
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
-        step = trial.last_step
-        if step not in self._keep:
+        epoch = trial.last_step
+        if epoch is None or not GRACE * self._epochs <= epoch < self._epochs:
             return False
+        recent = [step for step in trial.intermediate_values if step > epoch // 2]
         sign = 1 if study.direction is StudyDirection.MAXIMIZE else -1
-        own = sign * trial.intermediate_values[step]
-        values = [
-            sign * t.intermediate_values[step]
-            for t in study.get_trials(deepcopy=False)
-            if step in t.intermediate_values
-        ]
-        return sum(value > own for value in values) >= math.ceil(self._keep[step] * len(values))
+        own = sign * sum(trial.intermediate_values[step] for step in recent)
+        if math.isnan(own):
+            return True
+
+        field, better = 1, 0
+        for other in study.get_trials(deepcopy=False):
+            if other.number == trial.number or other.state is TrialState.FAIL:
+                continue
+            if epoch in other.intermediate_values:
+                field += 1
+                better += sign * sum([other.intermediate_values.get(step, math.nan) for step in recent]) > own
+            elif other.state is TrialState.PRUNED:
+                field += 1
+        share = max(FINAL_SHARE, 1 / (1 + HASTE * epoch / self._epochs))
+        return better >= math.ceil(share * field)

@@ -29,7 +29,6 @@ class Post:
     """What a worker needs to begin."""
 
     study: StoredStudy
-    task: Task
     pack: Pack
     devices: list[str]
     """This worker's, and then those of the workers that are to start next."""
@@ -79,7 +78,7 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
     database.patiently(study.refresh, notify)
 
     standing = Standing(study)
-    return Post(study, task, pack, devices[: max(1, standing.search_left + standing.confirmation_left)])
+    return Post(study, pack, devices[: max(1, standing.search_left + standing.confirmation_left)])
 
 
 def load_allowed_task(settings: Settings, named: str | None) -> Task:

@@ -10,7 +10,7 @@ from lrsearch.study.advisor import Advisor, Contender
 from lrsearch.study.jobs import is_confirmation, may_prune
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending
-from lrsearch.training.loop import Pack, PackShrunk, Run
+from lrsearch.training.loop import PackShrunk, Run
 from lrsearch.workers.checkpoints import Checkpoints
 from lrsearch.workers.clerk import Clerk
 from lrsearch.workers.dispatcher import Claim
@@ -29,7 +29,6 @@ class _Seat:
 
 class Worker:
     def __init__(self, post: Post, notify: Callable[[str], None], on_result: Callable[[], None]) -> None:
-        self._post = post
         self._study = post.study
         self._pack = post.pack
         self._notify = notify
@@ -127,4 +126,5 @@ class Worker:
             raise LrsearchError(f"A worker stopped after {MOST_CRASHES_IN_A_ROW} crashes in a row:\n{cause}")
         self._notify(f"A trial crashed: {cause.strip().splitlines()[-1]}")
         self._seats.clear()
-        self._pack = Pack(self._post.task, self._study.settings.training, self._post.device, self._pack.size)
+        for run in self._pack.runs:
+            self._pack.remove(run)
