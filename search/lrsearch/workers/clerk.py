@@ -10,6 +10,8 @@ from typing import Any
 from optuna.exceptions import UpdateFinishedTrialError
 
 from lrsearch.config.runs import EpochResult
+from lrsearch.dashboard.publishing import Publisher
+from lrsearch.study.database import DatabaseError
 from lrsearch.study.roster import Roster
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
@@ -32,7 +34,7 @@ class Clerk:
         checkpoints: Checkpoints,
         notify: Callable[[str], None],
     ) -> None:
-        self._study = study
+        self._publisher = Publisher(study)
         self._database = study.database
         self._checkpoints = checkpoints
         self._notify = notify
@@ -96,6 +98,7 @@ class Clerk:
             self._roster.leave()
             self._dispatcher.held.clear()
             self._dispatcher.tidy()
+            self._publish(final=True)
 
         self._closing.set()
         with suppress(TimeoutError):
@@ -111,6 +114,16 @@ class Clerk:
         while not self._closing.wait(self._roster.interval):
             self._database.patiently(self._roster.beat)
             self.catch_up()
+            if self._roster.is_senior():
+                self._send_once("publish", self._publish)
+
+    def _publish(self, final: bool = False) -> None:
+        try:
+            self._publisher.update(final)
+        except DatabaseError:
+            raise
+        except Exception as error:  # No picture is worth a trial.
+            self._notify(f"Cannot update the dashboard's figures: {error!r}")
 
     def _send_for(self, claim: Claim, write: Callable[[], None]) -> None:
         def unless_revoked() -> None:

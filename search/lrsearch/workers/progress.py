@@ -21,7 +21,8 @@ LOG_SECONDS = 10.0
 """The least time between lines, where they cannot be redrawn in place."""
 
 
-def progress_line(summary: Summary) -> str:
+def progress_line(summary: Summary) -> tuple[str, str]:
+    """What has been done, and the forecast that follows it."""
     standing = summary.standing
     if standing.search_left or not standing.plan:
         ended = len(standing.search.results) + len(standing.search.given_up)
@@ -32,9 +33,8 @@ def progress_line(summary: Summary) -> str:
     if standing.ranking:
         best = standing.ranking[0]
         parts.append(f"best so far {score_text(best.accuracy)} ({best.name or best.family})")
-    if not standing.done and (left := seconds_left(summary)) is not None:
-        parts.append(f"about {timedelta(seconds=round(left))} left")
-    return ", ".join(parts)
+    left = None if standing.done else seconds_left(summary)
+    return ", ".join(parts), "" if left is None else f", about {timedelta(seconds=round(left))} left"
 
 
 class Progress:
@@ -69,9 +69,9 @@ class Progress:
         # The workers wait out an outage, and say so themselves.
         with suppress(DatabaseError):
             self._study = self._study or StoredStudy.open(self._database, self._name)
-            line = progress_line(Summary(self._study))
+            line, forecast = progress_line(Summary(self._study))
             if self._in_place:
-                self._spinner.update(text=Text(line))
+                self._spinner.update(text=Text(line + forecast))
             elif line != self._logged[0]:
-                self._console.print(Text(line))
+                self._console.print(Text(line + forecast))
                 self._logged = (line, time.monotonic())
