@@ -1,0 +1,67 @@
+import math
+
+import optuna
+import pytest
+from optuna.trial import TrialState
+
+from benchmarks.pruning import PRUNERS, read_runs, replay
+from lrsearch import LrsearchError, SchedulePruner
+from lrsearch.study.advisor import Advisor, Contender
+from tests.support.studies import Player
+
+
+@pytest.mark.parametrize(("curves", "most_killed"), [("tuning-12-epochs", 0.10), ("held-out", 0.15)])
+def test_on_recorded_runs_it_spares_the_best_at_about_half_the_cost(curves, most_killed):
+    killed, spent = replay(read_runs(curves), SchedulePruner, "averaged_accuracy", orders=10)
+    assert killed <= most_killed
+    assert spent <= 0.55
+
+
+def test_the_replay_can_tell_a_harsh_pruner():
+    assert replay(read_runs("tuning-12-epochs"), PRUNERS["MedianPruner()"], "accuracy", orders=3)[0] > 0.4
+
+
+def stops_at(study, values):
+    """The epoch at which a new trial with these reports is pruned, if any."""
+    trial = study.ask()
+    for epoch, value in enumerate(values, start=1):
+        trial.report(value, epoch)
+        if trial.should_prune():
+            study.tell(trial, state=TrialState.PRUNED)
+            return epoch
+    study.tell(trial, values[-1])
+    return None
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("maximize", 1), ("minimize", -1)])
+def test_it_stops_the_bad_early_and_neither_the_first_nor_the_good(direction, sign):
+    study = optuna.create_study(direction=direction, pruner=SchedulePruner(40))
+    assert [stops_at(study, [sign * level] * 40) for level in range(10)] == [None] * 10
+    assert stops_at(study, [sign * -1] * 40) == 2
+    assert stops_at(study, [sign * 6.5] * 40) is None
+    # One slow start and one bad epoch are both forgiven.
+    assert stops_at(study, [sign * value for value in (0, *[20] * 20, 0, *[20] * 18)]) is None
+
+
+def test_nan_is_pruned_and_the_last_epoch_never():
+    study = optuna.create_study(direction="maximize", pruner=SchedulePruner(3))
+    assert not study.ask().should_prune()
+    assert stops_at(study, [1, math.nan, 1]) == 2
+    assert stops_at(study, [1, 1, 1]) is None
+    assert stops_at(study, [2, 2, -9]) is None
+    with pytest.raises(LrsearchError, match="at least 1"):
+        SchedulePruner(0)
+
+
+@pytest.mark.parametrize(
+    ("pruner", "prunes"), [("schedule", True), ("median", True), ("hyperband", True), ("none", False)]
+)
+def test_every_pruner_judges_a_whole_pack_from_one_snapshot(pruner, prunes, tmp_path):
+    player = Player(f"sqlite:///{tmp_path / 'a.db'}", {"pruner": pruner, "training.epochs": 9})
+    for _ in range(6):
+        player.finish(player.claim(), 0.8)
+    claims = [player.claim() for _ in range(24)]
+    pack = [Contender(c.trial.number, c.trial.spec, [0.9 - 0.01 * rank] * 3) for rank, c in enumerate(claims)]
+    pruned = Advisor(player.study.header).to_prune(player.study.trials, pack)
+    assert pack[0].number not in pruned
+    assert (len(pruned) >= 5) == prunes
