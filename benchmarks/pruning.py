@@ -62,7 +62,9 @@ def main() -> None:
     print("|---|---|" + "---|" * len(sets))
     for name, make_pruner in PRUNERS.items():
         for signal in ("averaged_accuracy", "accuracy"):
-            cells = ("{:.0%}, {:.0%} |".format(*replay(runs, make_pruner, signal, 40)) for runs in sets.values())
+            cells = (
+                "{:.0%}, {:.0%} |".format(*replay(runs, make_pruner, signal, 40)) for runs in sets.values()
+            )
             print(f"| {name} | {signal} |", *cells, flush=True)
 
 

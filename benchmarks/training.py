@@ -24,8 +24,8 @@ SLOW_SECONDS = 1.5
 class Pictures(Dataset):
     """Reads an image as torchvision's FashionMNIST with ToTensor does, by way of PIL."""
 
-    def __init__(self, task: Task) -> None:
-        self.images, self.labels = task.train
+    def __init__(self, data: tuple[torch.Tensor, torch.Tensor]) -> None:
+        self.images, self.labels = data
         self.transform = ToTensor()
 
     def __len__(self) -> int:
@@ -38,7 +38,7 @@ class Pictures(Dataset):
 def ways(task: Task, training: TrainingSettings, engines: list[str]) -> dict[str, Callable[[], float]]:
     """For each way, a function that trains for one round and returns images a second. All are warmed up."""
     epoch = in_memory(task, training.batch_size)
-    loader = DataLoader(Pictures(task), training.batch_size, shuffle=True)
+    loader = DataLoader(Pictures(task.train), training.batch_size, shuffle=True)
     plain, usual, bf16 = (PlainLoop(task, training.optimizer, bf16=flag) for flag in (False, False, True))
     for loop in (plain, usual, bf16):
         loop.speed(epoch(), most_seconds=0.1)

@@ -1,0 +1,235 @@
+"""Every speed target of the CPU path, measured in one run. Takes about 15 minutes on 2 idle cores.
+
+python -m benchmarks.targets [updates] [search] [workers] [upkeep] [commands]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean, median
+
+import optuna
+import psutil
+import torch
+
+import lrsearch
+from benchmarks.dashboard import fill
+from benchmarks.plain import PlainLoop, builtin_task, full_pack, hardware, in_memory, pack_speed, verify
+from lrsearch.config.settings import TrainingSettings
+from lrsearch.dashboard.publishing import Publisher
+from lrsearch.study.database import Database
+from lrsearch.study.stored import StoredStudy
+from lrsearch.study.trials import Trial
+from lrsearch.training.devices import assign_devices
+from lrsearch.training.loading import load_task
+from lrsearch.training.task import Task
+from lrsearch.workers.assignment import Assignment
+from lrsearch.workers.joining import join
+from lrsearch.workers.worker import Worker
+from tests.support.commands import Command, until
+from tests.support.postgres import Postgres
+
+Rows = Iterator[tuple[str, str, str]]
+"""What was measured, its target, and the figure."""
+
+ROOT = Path(__file__).parents[1]
+GOOD_ENOUGH = 0.905
+STOCK_PATIENCE_SECONDS = 600
+
+
+def times_plain(task: Task, batch_size: int, optimizer: str = "sgd", rounds: int = 3) -> float:
+    training = TrainingSettings(epochs=rounds + 1, batch_size=batch_size, optimizer=optimizer)
+    pack, plain, epoch = (
+        full_pack(task, training, "cpu"),
+        PlainLoop(task, optimizer),
+        in_memory(task, batch_size),
+    )
+    pack_speed(pack, task), plain.speed(epoch(), most_seconds=0.1)
+    return median(pack_speed(pack, task) / plain.speed(epoch(), most_seconds=0.7) for _ in range(rounds))
+
+
+def updates(folder: Path) -> Rows:
+    for name, target in (("lenet", "9× with AVX-512, 5× with AVX2"), ("lenet-classic", "4×")):
+        task = builtin_task(name, 25_000)
+        verify(task, TrainingSettings())
+        sizes = (32, 100, 128, 256, 512)
+        ratios = ", ".join(f"{times_plain(task, size):.1f}×" for size in sizes)
+        yield f"`{name}` updates against plain PyTorch, batch {', '.join(map(str, sizes))}", target, ratios
+        yield "The same with AdamW, batch 128", "", f"{times_plain(task, 128, 'adamw'):.1f}×"
+    own = load_task(f"{ROOT / 'examples/my_task.py'}:task", {})
+    yield (
+        "The example task on the `torch` engine, against its plain loop",
+        "1×",
+        f"{times_plain(own, 128, rounds=15):.2f}×",
+    )
+
+
+def search(folder: Path) -> Rows:
+    storage, started = f"sqlite:///{folder}/search.db", time.time()
+    Command("run", "quick", "--set", "confirm.seeds=0", "--storage", storage).wait()
+    seconds, trials = time.time() - started, _trials(storage, "quick")
+    pace = sum(trial.epochs for trial in trials) / seconds
+    first = min((t for t in trials if (t.accuracy or 0) >= GOOD_ENOUGH), key=lambda t: t.active[1])
+    ours = f"{first.active[1] - started:.0f} s (confirmed at {_confirmed(first.schedule):.4f})"
+
+    stock_pace, theirs = _stock_search(f"sqlite:///{folder}/stock.db")
+    yield "The search of `quick`, without confirmation", "3 min with AVX-512", f"{seconds:.0f} s"
+    yield (
+        "Its epochs a second, against Optuna, `MedianPruner` and `DataLoader`",
+        "15×",
+        f"{pace / stock_pace:.1f}×",
+    )
+    yield f"Time to a first schedule of {GOOD_ENOUGH} accuracy", "", f"{ours} against {theirs}"
+
+
+def _stock_search(storage: str) -> tuple[float, str]:
+    study = optuna.create_study(study_name="stock", storage=storage, direction="maximize")
+    started, command = time.time(), [sys.executable, "-m", "benchmarks.stock_search", storage]
+    scripts = [
+        subprocess.Popen([*command, str(core)], cwd=ROOT) for core in range(len(assign_devices("cpu", None)))
+    ]
+    good: list[optuna.trial.FrozenTrial] = []
+    try:
+        while not good and time.time() < started + STOCK_PATIENCE_SECONDS:
+            time.sleep(3)
+            good = [t for t in study.trials if t.state.name == "COMPLETE" and t.value >= GOOD_ENOUGH]
+    finally:
+        for script in scripts:
+            script.kill()
+            script.wait()
+    # Epochs that were under way are left out, and so is the time that went into them.
+    reported = sorted(trial.user_attrs["reported"] for trial in study.trials if trial.intermediate_values)
+    pace = sum(len(t.intermediate_values) for t in study.trials) / (
+        fmean(reported[-len(scripts) :]) - started
+    )
+    if not good:
+        return pace, f"none in {STOCK_PATIENCE_SECONDS} s"
+    settings = {name.rpartition(".")[2]: value for name, value in good[0].params.items()}
+    confirmed = _confirmed(lrsearch.Schedule(**settings))
+    return pace, f"{good[0].user_attrs['reported'] - started:.0f} s (confirmed at {confirmed:.4f})"
+
+
+def _confirmed(schedule: lrsearch.Schedule) -> float:
+    return fmean(lrsearch.train("quick", schedule=schedule, seed=seed).accuracy for seed in (1, 2, 3))
+
+
+def workers(folder: Path) -> Rows:
+    imports = "import optuna, torch, numba, psutil; print(psutil.Process().memory_info().rss)"
+    bare = int(subprocess.check_output([sys.executable, "-c", imports]))
+    paces = {}
+    for count in (1, 2):
+        storage, started = f"sqlite:///{folder}/workers-{count}.db", time.time()
+        settings = (
+            "--set=confirm.seeds=0",
+            "--set=pruner=none",
+            f"--trials={2 * count}",
+            f"--workers={count}",
+        )
+        command, largest = Command("run", "quick", *settings, "--storage", storage), 0
+        [leader, *_] = until(psutil.Process(command.process.pid).children)
+        with suppress(psutil.Error):
+            while command.process.poll() is None:
+                largest = max(largest, leader.memory_info().rss)
+                time.sleep(0.5)
+        command.wait()
+        trials = _trials(storage, "quick")
+        paces[count] = sum(_pace([t for t in trials if t.worker == worker]) for worker in range(count))
+        if count == 1:
+            yield "Start to the first trial, once compiled", "5 s", f"{trials[0].active[0] - started:.1f} s"
+            memory = f"{(largest - bare) / 1e6:.0f} MB"
+            yield "A worker's memory beyond its imports, the shared data included", "200 MB", memory
+    yield "Two workers against one", "1.9×", f"{paces[2] / paces[1]:.2f}×"
+
+
+def _pace(trials: list[Trial]) -> float:
+    return sum(trial.epochs for trial in trials) / (trials[-1].active[1] - trials[0].active[0])
+
+
+def upkeep(folder: Path) -> Rows:
+    with Postgres() as server:
+        for name, storage in (
+            ("SQLite", f"sqlite:///{folder}/upkeep.db"),
+            ("PostgreSQL", server.new_database()),
+        ):
+            fill(storage, trials=2000, epochs=8)
+            yield f"Upkeep in a worker at 2,000 trials, {name}", "5%", f"{_upkeep_share(storage):.1%}"
+
+
+def _upkeep_share(storage: str, seconds: float = 40) -> float:
+    """All of a worker's time on one core that is not spent inside training epochs."""
+    study = StoredStudy.open(Database(storage), "large")
+    study.adjust(study.settings.model_copy(update={"trials": 3000}))
+    post = join(Assignment(storage, "large", device="cpu", workers=1), print)
+    train_epoch, training = post.pack.train_epoch, []
+
+    def timed_epoch() -> None:
+        before = time.thread_time()
+        train_epoch()
+        training.append(time.thread_time() - before)
+        if time.perf_counter() > started + seconds:
+            raise KeyboardInterrupt
+
+    post.pack.train_epoch = timed_epoch
+    # A worker that has come this far has long made its first figures, and the imports for them.
+    Publisher(post.study).update()
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    worker, started = Worker(post, print, on_result=lambda: None), time.perf_counter()
+    with suppress(KeyboardInterrupt):
+        worker.work()
+    share = 1 - sum(training) / (time.perf_counter() - started)
+    worker.clerk.close()
+    os.sched_setaffinity(0, cores)
+    return share
+
+
+def commands(folder: Path) -> Rows:
+    def seconds(*arguments: str) -> str:
+        times = []
+        for _ in range(3):
+            started = time.perf_counter()
+            subprocess.run(
+                [Path(sys.executable).with_name("lrsearch"), *arguments], check=True, capture_output=True
+            )
+            times.append(time.perf_counter() - started)
+        return f"{median(times):.2f}"
+
+    yield "`--help`", "0.3 s", f"{seconds('--help')} s"
+    storage = f"sqlite:///{folder}/commands.db"
+    for trials, target in ((20, ""), (1000, "2 s"), (5000, "Linear")):
+        fill(storage, trials=trials)
+        figures = ", ".join(
+            seconds(name, "large", "--storage", storage) for name in ("best", "status", "export")
+        )
+        yield f"`best`, `status`, `export` on {trials:,} trials", target, f"{figures} s"
+
+
+def _trials(storage: str, name: str) -> list[Trial]:
+    study = StoredStudy.open(Database(storage), name)
+    study.refresh()
+    return study.trials
+
+
+PARTS: dict[str, Callable[[Path], Rows]] = {
+    part.__name__: part for part in (updates, search, workers, upkeep, commands)
+}
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    print(f"{len(assign_devices('cpu', None))} cores of {hardware()}.\n")
+    print("| What | Target | Measured |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or PARTS:
+            for row in PARTS[name](Path(folder)):
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
