@@ -44,6 +44,12 @@ def test_names_in_another_letter_case_are_the_same_study(read):
     assert read(SHOUTED) == read(CLEAN)
 
 
+def test_quoted_numbers_and_pasted_spaces_are_the_same_study(read):
+    assert read(CLEAN.replace("0.001", '"0.001"').replace("64", '"64"').replace(" = ", "\xa0= ")) == read(
+        CLEAN
+    )
+
+
 def test_every_key_has_a_default(read):
     assert read("").schedules.families == tuple(sorted(FAMILIES))
     read("").check_runnable()

@@ -121,8 +121,9 @@ def _read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise LrsearchError(f"A study file may have {MOST_BYTES:,} bytes; got {path.stat().st_size:,}.")
-        content = path.read_bytes()
-        return tomllib.loads(content.decode(json.detect_encoding(content), errors="replace"))
+        text = path.read_text(json.detect_encoding(path.read_bytes()), errors="replace")
+        # Text copied from a web page comes with no-break spaces.
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
     except OSError as error:
         raise LrsearchError(f"Cannot read the file: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import PlainSerializer, PlainValidator
@@ -27,11 +28,18 @@ def read_space(written: Any, check: Check, *, integer: bool = False) -> Any:
             raise LrsearchError(f"A range of numbers is written {_RANGE_FORM}; got {written}.")
         return Choice(options) if len(options) > 1 else options[0]
     try:
-        return check(written)
+        return check(_unquoted(written))
     except LrsearchError as error:
         if isinstance(written, list):
             raise LrsearchError(f"{error} A range is written {_RANGE_FORM}.") from None
         raise
+
+
+def _unquoted(value: Any) -> Any:
+    """A number in quotes is that number, as it is for every other key."""
+    with suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value
 
 
 def _read_range(written: dict[str, Any], check: Check, integer: bool) -> Any:
@@ -39,7 +47,8 @@ def _read_range(written: dict[str, Any], check: Check, integer: bool) -> Any:
         raise LrsearchError(unknown_name("key", key, _RANGE_KEYS))
     if not {"low", "high"} <= written.keys():
         raise LrsearchError(f"A range needs both ends, as in {_RANGE_FORM}; got {written}.")
-    low, high, log = check(written["low"]), check(written["high"]), written.get("log", False)
+    low, high = check(_unquoted(written["low"])), check(_unquoted(written["high"]))
+    log = written.get("log", False)
     if not isinstance(low, int | float) or not isinstance(high, int | float):
         raise LrsearchError(f"Only a number takes a range; got {written}.")
     if not isinstance(log, bool):
