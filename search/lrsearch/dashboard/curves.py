@@ -34,14 +34,15 @@ def scores_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
     return _stacked(summary, [_history_panel(lines, "accuracy", score_name(summary))])
 
 
-def training_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
+def training_figure(summary: Summary, lines: Sequence[Line], *, rates: bool = True) -> Figure:
     """Rates, loss and score, one above the other."""
     panels = [
-        _rates_panel(summary, lines),
         _history_panel(lines, "loss", "Training loss"),
         _history_panel(lines, "accuracy", score_name(summary)),
     ]
-    return _stacked(summary, panels, heights=(3, 3, 4))
+    if not rates:
+        return _stacked(summary, panels, heights=(2, 3))
+    return _stacked(summary, [_rates_panel(summary, lines), *panels], heights=(3, 3, 4))
 
 
 def _stacked(summary: Summary, panels: list[Panel], heights: Sequence[int] = (1,)) -> Figure:

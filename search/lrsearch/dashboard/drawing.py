@@ -36,7 +36,7 @@ def thinned(items: Sequence[T], most: int) -> list[T]:
 def usual_range(values: Sequence[float], keep: Sequence[float] = ()) -> tuple[float, float]:
     """A padded range that holds `keep`, and all of `values` but those far from the rest."""
     first, third = np.quantile(values, [0.25, 0.75], method="nearest")
-    reach = 4 * (third - first) or np.inf
+    reach = 3 * (third - first) or np.inf
     near = [*(value for value in values if first - reach <= value <= third + reach), *keep]
     low, high = min(near), max(near)
     padding = 0.07 * (high - low) or 0.05 * abs(high) or 0.05
@@ -46,7 +46,13 @@ def usual_range(values: Sequence[float], keep: Sequence[float] = ()) -> tuple[fl
 def axis(title: str = "", span: tuple[float, float] | None = None, **more: Any) -> dict[str, Any]:
     # Not `range`: Plotly drops the reader's zoom whenever an update changes that.
     limits = {"autorangeoptions": {"minallowed": span[0], "maxallowed": span[1]}} if span else {}
-    style = {"gridcolor": GRID, "zeroline": False, "automargin": True, "exponentformat": "e"}
+    style = {
+        "gridcolor": GRID,
+        "zeroline": False,
+        "automargin": True,
+        "ticklabelstandoff": 4,
+        "exponentformat": "e",
+    }
     return {"title": {"text": literal(title), "standoff": 8}} | style | limits | more
 
 

@@ -51,7 +51,7 @@ def answer(summary: Summary) -> Trial | None:
 def answer_lines(summary: Summary) -> list[Line]:
     """The answer, beside the winner if that is another, and the baselines."""
     if not (chosen := answer(summary)) or not summary.header.settings.trials:
-        return top_lines(summary)
+        return candidate_lines(summary) or top_lines(summary)
     decision = summary.verdict.decision if summary.verdict and summary.recommended else None
     winner = [summary.trial(decision.winner.number)] if decision else []
     return _lines(summary, [chosen, *winner, *_baselines(summary)])

@@ -1,6 +1,7 @@
-"""Figures with a mark for each trial: score against peak rate, and against time."""
+"""Figures with a mark for each trial: score against peak rate, and against trial number."""
 
 from collections.abc import Sequence
+from math import inf, log10
 from typing import Any
 
 from lrsearch.dashboard.colours import family_colour
@@ -23,18 +24,20 @@ def peak_figures(summary: Summary) -> dict[str, Figure]:
         return {}
     peaks = [trial.spec.schedule.peak for trials in families.values() for trial in trials]
     scale = _Scale(summary)
+    # Measuring the labels would have Plotly draw each of these many figures twice.
+    fixed = {"automargin": False}
     layout = {
-        "xaxis": axis("", (min(peaks) / 1.4, max(peaks) * 1.4), type="log", **_log_ticks(peaks)),
-        "yaxis": axis("", scale.span, nticks=5, showticklabels=scale.has_scores),
-        "margin": {"l": 40, "r": 8, "t": 4, "b": 24},
+        "xaxis": _log_axis(peaks) | fixed,
+        "yaxis": axis("", scale.span, nticks=5, visible=scale.has_scores) | fixed,
+        "margin": {"l": 46, "r": 8, "t": 4, "b": 24},
     }
     figures = {}
     for family, trials in families.items():
         traces = []
         for outcome in _SYMBOLS:
             if drawn := _sample(trials, outcome):
-                x = rounded((trial.spec.schedule.peak for trial in drawn), 3)
-                traces.append(_marks(drawn, scale, "peak %{x}<br>") | {"x": x})
+                x = rounded(log10(trial.spec.schedule.peak) for trial in drawn)
+                traces.append(_marks(drawn, scale) | {"x": x})
         figures[family] = figure(traces, **layout)
     return figures
 
@@ -68,12 +71,13 @@ class _Scale:
     def __init__(self, summary: Summary) -> None:
         scores = [trial.curve("accuracy")[-1] for trial in summary.standing.ranking]
         self.has_scores = bool(scores)
-        # The better half sets the scale: in a wide search the rest can all be at chance.
-        better = scores[: max(len(scores) // 2, 4)]
-        low, high = usual_range(better, keep=scores[:1]) if scores else (0.0, 1.0)
-        near = [score for score in scores if abs(score - scores[0]) <= 4 * (high - low)]
-        self.span = low, high = usual_range(near, keep=near) if scores else (low, high)
-        inset = 0.03 * (high - low)
+        # The median trial and the median family set the scale: the worst can be as bad as chance.
+        bests = [place.accuracy for place in summary.leaderboard if place.accuracy is not None]
+        middles = [each[len(each) // 2] for each in (scores, bests) if each]
+        reach = 5 * max((abs(middle - scores[0]) for middle in middles), default=0) or inf
+        near = [score for score in scores if abs(score - scores[0]) <= reach]
+        self.span = low, high = usual_range(near, keep=near) if scores else (0.0, 1.0)
+        inset = 0.04 * (high - low)
         self._ends = low + inset, high - inset
         self._worst = self._ends[0 if summary.header.task.sign > 0 else 1]
 
@@ -102,7 +106,7 @@ def _sample(trials: Sequence[Trial], outcome: Outcome) -> list[Trial]:
     return thinned([trial for trial in trials if trial.outcome is outcome], MOST_MARKS)
 
 
-def _marks(trials: Sequence[Trial], scale: _Scale, hover: str = "") -> dict[str, Any]:
+def _marks(trials: Sequence[Trial], scale: _Scale) -> dict[str, Any]:
     """A trace for trials of one family and one outcome, short of its x values."""
     family, outcome = trials[0].family, trials[0].outcome
     symbols = [scale.symbol(trial) for trial in trials]
@@ -115,24 +119,24 @@ def _marks(trials: Sequence[Trial], scale: _Scale, hover: str = "") -> dict[str,
             "color": family_colour(family),
             "symbol": symbols if len(set(symbols)) > 1 else symbols[0],
             "size": 7,
-            "opacity": 0.85 if outcome is Outcome.FINISHED else 0.6,
+            "opacity": 0.85 if outcome is Outcome.FINISHED else 0.75,
             "line": {"width": 0 if outcome is Outcome.FINISHED else 1.3},
         },
         "cliponaxis": False,
-        "hovertemplate": f"{family} #%{{text}}<br>{hover}{outcome}<extra></extra>",
+        "hovertemplate": f"{family} %{{text}}<br>{outcome}<extra></extra>",
     }
 
 
 def _hover(trial: Trial) -> str:
-    if trial.outcome is Outcome.DIVERGED:
-        return str(trial.number)
-    return f"{trial.number}: {score_text(trial.curve('accuracy')[-1])}"
+    score = "" if trial.outcome is Outcome.DIVERGED else f": {score_text(trial.curve('accuracy')[-1])}"
+    return f"#{trial.number}, peak {trial.spec.schedule.peak:.3g}{score}"
 
 
-def _log_ticks(peaks: Sequence[float]) -> dict[str, Any]:
-    """Plotly's own ticks crowd a small logarithmic axis with bare digits."""
-    breadth = max(peaks) / min(peaks)
-    leading = (1,) if breadth > 60 else (1, 3) if breadth > 8 else (1, 2, 5)
-    ticks = rounded(digit * 10.0**power for power in range(-12, 13) for digit in leading)
-    shown = [tick for tick in ticks if min(peaks) / 1.4 <= tick <= max(peaks) * 1.4]
-    return {"tickvals": shown, "ticktext": [f"{tick:g}" for tick in shown]}
+def _log_axis(peaks: Sequence[float]) -> dict[str, Any]:
+    """An axis for logarithms of `peaks`. Plotly's own crowds a small figure with bare digits."""
+    low, high = min(peaks) / 1.4, max(peaks) * 1.4
+    leading = (1,) if high / low > 120 else (1, 3) if high / low > 16 else (1, 2, 5)
+    ticks = [digit * 10.0**power for power in range(-12, 4) for digit in leading]
+    shown = [tick for tick in ticks if low <= tick <= high]
+    labels = [f"{tick:g}" for tick in shown]
+    return axis("", (log10(low), log10(high)), tickvals=rounded(map(log10, shown)), ticktext=labels)

@@ -24,6 +24,7 @@ def verdict(summary: Summary) -> Values:
         "chosen": chosen,
         "tuning": chosen and summary.tuning(chosen),
         "rates": rates_figure(summary, lines) if lines else None,
+        "lines": candidate_lines(summary),
         "across": summary.verdict and _gain_scale(summary.verdict),
         "add_seeds": extend_command(summary.study, "--seeds", str(ConfirmSettings().seeds)),
     }
@@ -31,7 +32,9 @@ def verdict(summary: Summary) -> Values:
 
 def confirmation(summary: Summary) -> Values | None:
     lines = candidate_lines(summary)
-    return {"curves": training_figure(summary, lines), "lines": lines} if lines else None
+    # After a search, the top trials have just shown these rates.
+    rates = not summary.header.settings.trials
+    return {"curves": training_figure(summary, lines, rates=rates), "lines": lines} if lines else None
 
 
 def trials(summary: Summary) -> Values | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from ipaddress import ip_address
 
-import waitress
+from waitress.server import create_server
 
 from lrsearch.dashboard.library import Library
 from lrsearch.dashboard.page import HOME
@@ -31,7 +31,7 @@ def serve(
             )
             # A page load queues a few requests, and waitress would warn of each.
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-            server = waitress.create_server(site, sockets=[listener], threads=6, ident="lrsearch")
+            server = create_server(site, sockets=[listener], threads=6, ident="lrsearch")
             shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
             notify(f"Dashboard at http://{shown}:{port}{HOME} ({'writable' if writable else 'read-only'})")
             if not address.is_loopback:

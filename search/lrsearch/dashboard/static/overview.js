@@ -18,6 +18,7 @@ const resizer = new ResizeObserver((entries) => {
 });
 
 async function drawFigures() {
+  let painted = -Infinity;
   for (const element of document.querySelectorAll("[data-figure]")) {
     const source = element.dataset.figure;
     if (drawn.get(element) === source) continue;
@@ -28,7 +29,11 @@ async function drawFigures() {
     await Plotly.react(element, data, { ...layout, autosize: true }, config);
     drawn.set(element, source);
     resizer.observe(element);
-    await pause(0); // lets the browser paint each figure as it comes
+    // Lets the browser paint the first figure at once, and the others in batches.
+    if (performance.now() - painted > 300) {
+      await pause(0);
+      painted = performance.now();
+    }
   }
 }
 
