@@ -25,7 +25,7 @@ from lrsearch.study.roster import WorkerEntry
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending, end_trial, report_epochs, start_trial
-from tests.dashboard.browsing import chromium, dashboard, watched_page
+from tests.dashboard.browsing import chromium, dashboard, open_overview, watched_page
 
 UPDATES_PER_EPOCH = 391
 ROUNDS = 5
@@ -71,14 +71,11 @@ def _made_up_history(spec: RunSpec, epochs: int) -> list[EpochResult]:
 def _time_overview(storage: str) -> None:
     with dashboard(storage) as server, chromium() as browser:
         page, url = watched_page(browser), f"{server.url}/schedules?study=large"
-        seconds, first_screen = [], []
+        seconds = []
         for _ in range(1 + ROUNDS):
             page.goto("about:blank")
             started = time.perf_counter()
-            page.goto(url, wait_until="commit")
-            page.wait_for_selector("#figure-answer .js-line", state="attached")
-            first_screen.append(time.perf_counter() - started)
-            page.wait_for_selector("body.drawn")
+            open_overview(page, url)
             seconds.append(time.perf_counter() - started)
         assert not page.problems, page.problems
         page.close()
@@ -89,7 +86,6 @@ def _time_overview(storage: str) -> None:
     print(
         f"  overview, until every figure is drawn: {median(seconds[1:]):.2f} s warm, {seconds[0]:.2f} s cold"
     )
-    print(f"  until the first screen is drawn: {median(first_screen[1:]):.2f} s warm")
     print(f"  its page: {size / 1000:.0f} kB, served in {served * 1000:.0f} ms")
 
 

@@ -110,7 +110,7 @@ def test_a_minimised_metric_goes_by_its_name_and_its_lowest_value(storage):
 
 def test_studies_without_a_finished_trial_say_why(storage):
     study = new_study(storage)
-    assert "No trial has finished So far: no trials." in page_of(study).text
+    assert "No trial has finished The first schedules will appear" in page_of(study).text
     add_trial(study, "cosine:peak=90", outcome=Outcome.DIVERGED)
     assert "Every trial so far has diverged" in page_of(study).text
     add_trial(study, "wsd:peak=0.1", outcome=Outcome.RUNNING)

@@ -58,7 +58,7 @@ def _blocks(summary: Summary) -> Iterator[str]:
     yield "### Reading this dashboard"
     yield f"**Intermediate values.** {_text(pruning_signal(summary))}"
     yield (
-        "The best schedules are drawn at the foot of the History page, and `lrsearch dashboard` shows more. "
+        "The best schedules are drawn on the History page, and `lrsearch dashboard` shows more. "
         "Workers rewrite this note as trials end, so edits to it are lost."
     )
 
@@ -77,7 +77,8 @@ def _verdict(verdict: Verdict, score: str) -> Iterator[str]:
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     def line(cells: Iterable[object]) -> str:
-        return "| " + " | ".join("–" if cell is None else _text(str(cell)) for cell in cells) + " |"
+        # optuna-dashboard gives cells no padding.
+        return "| " + " | &emsp;".join("–" if cell is None else _text(str(cell)) for cell in cells) + " |"
 
     return "\n".join([line(headings), "|:--" + "|--:" * (len(headings) - 1) + "|", *map(line, rows)])
 
