@@ -192,7 +192,7 @@ def soak(options: argparse.Namespace, kind: str, *, faults: bool) -> None:
     started = time.monotonic()
     with (
         tempfile.TemporaryDirectory(prefix="lrsearch-soak-") as folder,
-        Postgres() if kind == "postgresql" else nullcontext() as server,
+        Postgres(durable=True) if kind == "postgresql" else nullcontext() as server,
     ):
         storage = server.new_database() if server else f"sqlite:///{folder}/soak.db"
         plan = plan_faults(options, options.restarts if server else 0) if faults else []

@@ -151,7 +151,7 @@ def _pace(trials: list[Trial]) -> float:
 
 
 def upkeep(folder: Path) -> Rows:
-    with Postgres() as server:
+    with Postgres(durable=True) as server:
         for name, storage in (
             ("SQLite", f"sqlite:///{folder}/upkeep.db"),
             ("PostgreSQL", server.new_database()),

@@ -79,6 +79,12 @@ def test_answers_only_to_local_names(server, path):
         assert ask(server, path, Host=host).status == 403
 
 
+def test_answers_to_a_domain_name_that_it_was_given(server):
+    with dashboard(server.storage, "--allow-host", "Lab.invalid") as named:
+        assert ask(named, "/api/studies", Host="lab.invalid:8080").status == 200
+        assert ask(named, "/api/studies", Host="other.invalid").status == 403
+
+
 def test_refuses_to_start_on_a_taken_port_or_an_empty_host(server):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

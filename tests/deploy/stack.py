@@ -14,7 +14,7 @@ from typing import NamedTuple
 import yaml
 
 from tests.support.commands import until
-from tests.support.postgres import server_programs, free_port
+from tests.support.postgres import free_port, server_programs
 
 ROOT = Path(__file__).parents[2]
 CPU = ("docker-compose.yml",)

@@ -175,6 +175,8 @@ def test_schedules_scored_on_test_data_get_means_but_no_verdict():
     best = lrsearch.best("study")
     assert [(c.name, len(c.scores)) for c in best.verdict.candidates] == [("smooth", 4), ("flat", 4)]
     assert (best.verdict.decision, best.chosen_by) == (None, "top trial")
+    with pytest.raises(lrsearch.LrsearchError, match="no best schedule to export"):
+        best.export()
 
 
 def test_the_leaderboard_and_the_table_of_trials_agree():

@@ -30,7 +30,9 @@ def server_programs():
 
 
 class Postgres:
-    def __init__(self, user="tester", password=PASSWORD):
+    def __init__(self, user="tester", password=PASSWORD, durable=False):
+        """Unless `durable`, nothing waits for the disk. That still survives a crash of the server."""
+        self._durable = durable
         self.user, self.password, self.port = user, password, free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="lrsearch-postgres-"))
         # PostgreSQL refuses to run as root.
@@ -51,6 +53,7 @@ class Postgres:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        options += "" if self._durable else " -c fsync=off"
         self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "--wait", "start")
 
     def stop(self, mode="immediate"):

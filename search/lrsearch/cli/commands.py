@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -155,7 +154,7 @@ def train(
         task=task,
         device=device,
         storage=storage,
-        notify=lambda text: print(text, file=sys.stderr),
+        notify=printing.note,
     )
     printing.show_training(training, as_json)
     if save:
@@ -183,13 +182,16 @@ def plot(
 def dashboard(
     host: Annotated[str, Option(help="Anyone who can reach it can read every study.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535)] = 8080,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A domain name to answer to. Repeatable.")
+    ] = None,
     writable: Annotated[bool, Option("--writable", help="Let visitors edit and delete studies.")] = False,
     storage: options.Storage = None,
 ) -> None:
     """Serve optuna-dashboard, with an overview at /schedules."""
     from lrsearch.dashboard.server import serve
 
-    serve(storage, host, port, writable=writable, notify=lambda text: print(text, file=sys.stderr))
+    serve(storage, host, port, writable=writable, notify=printing.note, allowed_hosts=allow_host or ())
 
 
 @app.command()

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from lrsearch.workers.single import Training
 
 
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
 def write(text: str, output: Path | None) -> None:
     if output is None:
         sys.stdout.write(text)
@@ -34,7 +38,7 @@ def show_best(best: "Best", as_json: bool) -> None:
         _json(best.to_dict())
         return
     _table(
-        f"Search, one seed a trial (validation {best.metric})",
+        f"Search, one seed a trial ({best.scored_on} {best.metric})",
         ("Family", "Best", "Trial", "Finished", "Pruned", "Diverged"),
         [
             (
@@ -49,11 +53,14 @@ def show_best(best: "Best", as_json: bool) -> None:
         ],
     )
     if best.verdict:
-        _show_verdict(best.verdict)
+        _show_verdict(best.verdict, best.scored_on)
     if best.given_up:
         _say(
             f"{best.given_up} trials failed on every retry and have no result; `lrsearch status` says why.\n"
         )
+
+    if best.scored_on == "test":
+        return
 
     tuning = best.tuning
     why = "as the verdict recommends" if best.chosen_by == "verdict" else "the top single trial, unconfirmed"
@@ -67,15 +74,13 @@ def show_best(best: "Best", as_json: bool) -> None:
         _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.accuracy)}.")
 
 
-def _show_verdict(verdict: "Verdict") -> None:
-    _table(
-        f"Confirmation, mean of {verdict.seeds} fresh seeds",
-        ("Candidate", "Validation", "SD", "Test", "Trial"),
-        [
-            (c.name, score_text(c.accuracy), score_text(c.spread), score_text(c.test_accuracy), c.number)
-            for c in verdict.candidates
-        ],
-    )
+def _show_verdict(verdict: "Verdict", scored_on: str) -> None:
+    headings = ["Candidate", "Trial", scored_on.capitalize(), "SD"]
+    rows = [[c.name, c.number, score_text(c.accuracy), score_text(c.spread)] for c in verdict.candidates]
+    if scored_on != "test":
+        headings.append("Test")
+        rows = [[*row, score_text(c.test_accuracy)] for row, c in zip(rows, verdict.candidates, strict=True)]
+    _table(f"Confirmation, mean of {verdict.seeds} fresh seeds", headings, rows)
     _say(f"{verdict}\n")
 
 
@@ -134,10 +139,12 @@ def show_training(training: "Training", as_json: bool) -> None:
     elif training.diverged:
         _say(f"{training.schedule.label()} diverged in epoch {len(training.epochs) + 1}.")
     else:
-        test = "" if training.test_accuracy is None else f", test {score_text(training.test_accuracy)}"
+        scores = {training.scored_on: training.accuracy, "test": training.test_accuracy}
         where = f"{training.engine} engine on {training.device}"
         _say(f"{training.schedule.label()}, seed {training.seed}, {where}")
-        _say(f"Validation {training.metric} {score_text(training.accuracy)}{test}")
+        for data, score in scores.items():
+            if score is not None:
+                _say(f"{data.capitalize()} {training.metric}: {score_text(score)}")
 
 
 def _json(data: object) -> None:

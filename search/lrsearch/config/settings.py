@@ -52,6 +52,10 @@ class TrainingSettings(Section):
     pack: Annotated[int | Literal["auto"], PlainValidator(_read_pack)] = "auto"
     """The most runs that one worker trains at once on the packed engine."""
 
+    @property
+    def scored_on(self) -> Literal["validation", "test"]:
+        return "test" if self.data == "all" else "validation"
+
 
 class ConfirmSettings(Section):
     finalists: Whole = Field(default=2, ge=1, le=100)

@@ -18,6 +18,12 @@ def family_colour(name: str) -> str:
     return _palette(tuple(FAMILIES))[find_family(name).name]
 
 
+def dashes(earlier: int) -> tuple[int, ...]:
+    """Tell a family's lines apart, in line widths: solid, dashed, dotted, then a dash with ever more dots."""
+    plain = [(), (4, 2), (1, 1)]
+    return plain[earlier] if earlier < len(plain) else (6, 1) + (1, 1) * (earlier - 2)
+
+
 @cache
 def _palette(names: tuple[str, ...]) -> dict[str, str]:
     """Give each family in turn the legible colour that looks least like any already taken."""

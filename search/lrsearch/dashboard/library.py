@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from wsgiref.types import WSGIApplication
 
-import optuna_dashboard  # type: ignore[import-untyped]
+import optuna_dashboard
 from optuna.storages import get_storage
 
 from lrsearch.study import tables

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lrsearch.config.schedules import BASELINES
-from lrsearch.dashboard.colours import family_colour
+from lrsearch.dashboard.colours import dashes, family_colour
 from lrsearch.results.standing import family_champions
 from lrsearch.results.summary import Summary
 from lrsearch.study.trials import RESULTS, Outcome, Trial
@@ -36,11 +36,11 @@ class Line:
 
 
 def on_test_data(summary: Summary) -> bool:
-    return summary.header.settings.training.data == "all"
+    return summary.header.settings.training.scored_on == "test"
 
 
 def score_name(summary: Summary) -> str:
-    return f"{'Test' if on_test_data(summary) else 'Validation'} {summary.header.task.metric}"
+    return f"{summary.header.settings.training.scored_on.capitalize()} {summary.header.task.metric}"
 
 
 def answer(summary: Summary) -> Trial | None:
@@ -93,14 +93,13 @@ def _baselines(summary: Summary) -> list[Trial]:
 def _lines(summary: Summary, trials: Iterable[Trial]) -> list[Line]:
     unique, chosen = list(dict.fromkeys(trials)), answer(summary)
     earlier: Counter[str] = Counter()
-    dashes = {}
+    styles = {}
     # Named schedules go by their order in the study file, so that each keeps its dashes in every figure.
     for trial in sorted(unique, key=lambda trial: trial.number if trial.name else -1):
-        dashes[trial] = _dash(earlier[trial.family])
+        styles[trial] = _dash(earlier[trial.family])
         earlier[trial.family] += 1
-    return [Line(trial, [trial], dashes[trial], trial is chosen) for trial in unique]
+    return [Line(trial, [trial], styles[trial], trial is chosen) for trial in unique]
 
 
 def _dash(earlier: int) -> str:
-    plain = ["solid", "7px,4px", "2px,3px"]
-    return plain[earlier] if earlier < len(plain) else "10px,3px" + ",2px,3px" * (earlier - 2)
+    return ",".join(f"{2 * length}px" for length in dashes(earlier)) or "solid"

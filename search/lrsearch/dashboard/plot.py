@@ -10,7 +10,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 from matplotlib.figure import Figure
 
-from lrsearch.dashboard.colours import family_colour
+from lrsearch.dashboard.colours import dashes, family_colour
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
 
@@ -46,15 +46,9 @@ def _lines(schedules: Sequence[Schedule], steps: int) -> list[_Line]:
     for schedule in schedules:
         label = schedule.label() + (" (before any drop)" if schedule.controller() else "")
         rates = schedule.rates(steps).tolist()
-        lines.append(_Line(label, rates, family_colour(schedule.family), _dashes(drawn[schedule.family])))
+        lines.append(_Line(label, rates, family_colour(schedule.family), dashes(drawn[schedule.family])))
         drawn[schedule.family] += 1
     return lines
-
-
-def _dashes(earlier: int) -> tuple[int, ...]:
-    """Tell a family's lines apart: solid, dashed, dotted, then a dash with ever more dots."""
-    plain = [(), (4, 2), (1, 1)]
-    return plain[earlier] if earlier < len(plain) else (6, 1) + (1, 1) * (earlier - 2)
 
 
 def _picture(lines: list[_Line], format: str) -> bytes:

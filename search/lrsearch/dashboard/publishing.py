@@ -93,7 +93,7 @@ class _Encoded:
 
 def _saver() -> Callable[["Study", str, str], None]:
     # Imported here, so that it counts neither as the cost of publishing nor towards a worker's start.
-    from optuna_dashboard import save_note, save_plotly_graph_object  # type: ignore[import-untyped]
+    from optuna_dashboard import save_note, save_plotly_graph_object
 
     def save(study: "Study", name: str, text: str) -> None:
         if name == _NOTE:

@@ -47,19 +47,10 @@ def trials(summary: Summary) -> Values | None:
 
 
 def leaderboard(summary: Summary) -> Values | None:
-    named = summary.header.settings.schedules.named
     if not summary.leaderboard or (summary.verdict and on_test_data(summary)):
         return None
-    families = [
-        place.schedule.family
-        if place.schedule
-        else named[place.name].family
-        if place.name in named
-        else place.name
-        for place in summary.leaderboard
-    ]
     most = max(place.finished + place.pruned + place.diverged for place in summary.leaderboard)
-    return {"places": list(zip(summary.leaderboard, map(family_colour, families), strict=True)), "most": most}
+    return {"places": [(place, family_colour(place.family)) for place in summary.leaderboard], "most": most}
 
 
 def peaks(summary: Summary) -> Values | None:

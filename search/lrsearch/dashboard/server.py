@@ -3,7 +3,7 @@
 import errno
 import logging
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from ipaddress import ip_address
 
@@ -18,7 +18,13 @@ from lrsearch.study.database import Database, DatabaseError
 
 
 def serve(
-    storage: str | None, host: str, port: int, *, writable: bool, notify: Callable[[str], None]
+    storage: str | None,
+    host: str,
+    port: int,
+    *,
+    writable: bool,
+    notify: Callable[[str], None],
+    allowed_hosts: Iterable[str] = (),
 ) -> None:
     """Serve the overview and optuna-dashboard until interrupted. Port 0 takes a free one."""
     with closing(Database(storage)) as database:
@@ -26,9 +32,7 @@ def serve(
         with _listen(host, port) as listener:
             bound, port = listener.getsockname()[:2]
             address = ip_address(bound)
-            site = Site(
-                Library(database), writable=writable, local_name=host if address.is_loopback else None
-            )
+            site = Site(Library(database), writable=writable, host_names=[host, *allowed_hosts])
             # A page load queues a few requests, and waitress would warn of each.
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)
             server = create_server(site, sockets=[listener], threads=6, ident="lrsearch")

@@ -54,11 +54,11 @@ class _Reply:
 
 
 class Site:
-    def __init__(self, library: Library, *, writable: bool, local_name: str | None) -> None:
-        """`local_name` is the host that the server was asked to listen on, if that is a loopback address."""
+    def __init__(self, library: Library, *, writable: bool, host_names: Iterable[str]) -> None:
+        """`host_names` are the domain names that the server answers to."""
         self._library = library
         self._writable = writable
-        self._local_name = local_name
+        self._host_names = {name.lower() for name in host_names}
 
     def __call__(self, request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         path = request["PATH_INFO"].rstrip("/")
@@ -71,8 +71,8 @@ class Site:
     def _refusal(self, request: WSGIEnvironment) -> _Reply | None:
         host = request.get("HTTP_HOST", "")
         # Any website can point a name of its own at 127.0.0.1, and so read from a visitor's loopback.
-        if self._local_name and not _is_local(host, self._local_name):
-            return _reason(HTTPStatus.FORBIDDEN, "This dashboard answers only to localhost. See --host.")
+        if (domain := _domain(host)) and domain not in self._host_names:
+            return _reason(HTTPStatus.FORBIDDEN, "To use this host name, start with --allow-host NAME.")
         if request["REQUEST_METHOD"] in ("GET", "HEAD"):
             return None
         if not self._writable:
@@ -133,13 +133,14 @@ class Site:
         return _Reply(page.notice("Waiting for the database", reason), HTTPStatus.SERVICE_UNAVAILABLE)
 
 
-def _is_local(host_header: str, local_name: str) -> bool:
-    # Any port, since a tunnel may have changed it.
+def _domain(host_header: str) -> str | None:
+    """The name in a Host header, unless no website could own it: an address, or one word like localhost."""
     name = re.sub(r":\d*$", "", host_header.lower()).strip("[]")
     try:
-        return ip_address(name).is_loopback
+        ip_address(name)
     except ValueError:
-        return name in ("localhost", local_name.lower())
+        return name if "." in name else None
+    return None
 
 
 def _with_link_back(stock: WSGIApplication, request: WSGIEnvironment) -> _Reply:

@@ -25,6 +25,8 @@ class Best:
         self._summary = summary
         self.study = summary.study.name
         self.metric = summary.header.task.metric
+        self.scored_on = summary.header.settings.training.scored_on
+        """"test" for fixed schedules trained on all the data. The top one is then no recommendation."""
         self.chosen_by: Literal["verdict", "top trial"] = "verdict" if summary.recommended else "top trial"
         self.number = chosen.number
         self.accuracy = chosen.curve("accuracy")[-1]
@@ -49,6 +51,10 @@ class Best:
         return [_row(trial) for trial in self._summary.study.trials]
 
     def export(self, format: Literal["torch", "json", "csv"] = "torch") -> str:
+        if self.scored_on == "test":
+            raise LrsearchError(
+                f"{self.study!r} was scored on test data, so it has no best schedule to export."
+            )
         return export(self.schedule, self.tuning, format)
 
     def to_dict(self) -> dict[str, Any]:
@@ -57,6 +63,7 @@ class Best:
         return {
             "study": self.study,
             "metric": self.metric,
+            "scored_on": self.scored_on,
             "chosen_by": self.chosen_by,
             "number": self.number,
             "accuracy": self.accuracy,

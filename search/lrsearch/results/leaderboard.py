@@ -13,6 +13,7 @@ class Place:
     """One family, or one named schedule. Without a finished trial it has only counts."""
 
     name: str
+    family: str
     number: int | None
     accuracy: float | None
     schedule: Schedule | None
@@ -35,5 +36,5 @@ def _place(name: str, trials: list[Trial]) -> Place:
     counts = outcomes[Outcome.FINISHED], outcomes[Outcome.PRUNED], outcomes[Outcome.DIVERGED]
     best = trials[0]
     if best.accuracy is None:
-        return Place(name, None, None, None, *counts)
-    return Place(name, best.number, best.accuracy, best.schedule, *counts)
+        return Place(name, best.family, None, None, None, *counts)
+    return Place(name, best.family, best.number, best.accuracy, best.schedule, *counts)

@@ -81,7 +81,7 @@ class Summary:
         if confirmed is None:
             return None
         candidates = in_order([self._candidate(number) for number in confirmed.candidates], sign)
-        on_test_data = settings.training.data == "all"
+        on_test_data = settings.training.scored_on == "test"
         decision = None if on_test_data else decide(candidates, sign, settings.confirm.margin)
         sentences, caveats = [wording.ON_TEST_DATA if on_test_data else wording.NONE_FINISHED], []
         if decision:

@@ -27,6 +27,7 @@ class Training:
     schedule: Schedule
     seed: int
     metric: str
+    scored_on: str
     device: str
     engine: str
     epochs: list[EpochResult]
@@ -36,7 +37,7 @@ class Training:
 
     @property
     def accuracy(self) -> float | None:
-        """The validation score of the final weights."""
+        """The score of the final weights, on the data that `scored_on` names."""
         return None if self.diverged else self.epochs[-1].accuracy
 
     def save(self, path: str | Path) -> None:
@@ -51,7 +52,7 @@ class Training:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""
-        plain = ("seed", "metric", "device", "engine", "diverged", "accuracy", "test_accuracy")
+        plain = ("seed", "metric", "scored_on", "device", "engine", "diverged", "accuracy", "test_accuracy")
         return {
             "schedule": self.schedule.to_dict(),
             **{name: getattr(self, name) for name in plain},
@@ -86,6 +87,7 @@ def train_once(
             schedule=run.schedule,
             seed=spec.seed,
             metric=task.metric_name,
+            scored_on=settings.training.scored_on,
             device=device,
             engine=pack.engine_name,
             epochs=run.history,
