@@ -31,10 +31,10 @@ test-programs:
 	@docker compose version >/dev/null 2>&1 || command -v docker-compose >/dev/null || \
 		{ $(APT_INSTALL) --no-install-recommends docker-compose; }
 
-$(BIN)/python:
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: pyproject.toml | $(BIN)/python
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --editable .
 	touch $@
 

@@ -1,6 +1,7 @@
 """What Python programs and the command both call."""
 
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from lrsearch.config.files import StudyFile, find_study_file, load_study_file, locate_task, override
 from lrsearch.config.runs import RunSpec
+from lrsearch.config.section import normal_key
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.config.spaces import point_in
 from lrsearch.errors import LrsearchError
@@ -43,11 +45,16 @@ def run(
     `study` is a study file or a bundled name. `overrides` replaces any of its keys, as in
     `{"training.epochs": 5}`.
     """
-    file = load_study_file(study, {**(overrides or {}), **_given(trials=trials, timeout=timeout)})
+    _refuse_objects(study)
+    changes = {**(overrides or {}), **_given(trials=trials, timeout=timeout)}
+    file = load_study_file(study, changes)
     file.settings.check_runnable()
     name = file.name if name is None else name
     check_name(name)
-    return _work(name, file.settings, file.task, workers, device, storage, quiet)
+    # Stored as seen from here, so that the commands which a verdict suggests work from here.
+    task = os.path.relpath(file.task) if names_a_file(file.task) else file.task
+    settings = file.settings.to_dict() | {"task": task}
+    return _work(name, storage, quiet, settings, changes, file.task, workers, device)
 
 
 def work(
@@ -60,7 +67,7 @@ def work(
     quiet: bool = False,
 ) -> Best:
     """Join a stored study with its stored settings, until it is done. A task file must be named again."""
-    return _work(name, None, _located(task), workers, device, storage, quiet)
+    return _work(name, storage, quiet, None, (), _located(task), workers, device)
 
 
 def extend(
@@ -80,7 +87,7 @@ def extend(
         changes = _given(trials=trials, timeout=timeout) | _given(**{"confirm.seeds": seeds})
         settings = override(study.settings.to_dict(), changes)
     settings.check_runnable()
-    return _work(name, settings, _located(task), workers, device, storage, quiet)
+    return _work(name, storage, quiet, settings.to_dict(), changes, _located(task), workers, device)
 
 
 def best(name: str, storage: str | None = None) -> Best:
@@ -118,6 +125,7 @@ def train(
         raise LrsearchError("Give either a schedule, such as cosine:peak=0.1, or the number of a trial.")
     if seed is not None and not 0 <= seed < 2**63:
         raise LrsearchError(f"A seed is a whole number from 0 to 2**63 - 1; got {seed}.")
+    _refuse_objects(study)
     must_match = None
     if schedule is not None:
         file = load_study_file(study, overrides)
@@ -143,12 +151,13 @@ def train(
 
 def _work(
     name: str,
-    settings: Settings | None,
+    storage: str | None,
+    quiet: bool,
+    settings: dict[str, Any] | None,
+    changed: Iterable[str],
     task: str | None,
     workers: int | None,
     device: str,
-    storage: str | None,
-    quiet: bool,
 ) -> Best:
     from lrsearch.workers.progress import Progress
     from lrsearch.workers.supervisor import Supervisor
@@ -156,9 +165,13 @@ def _work(
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise LrsearchError(f"workers must be from 1 to {MOST_WORKERS}; got {workers}.")
     with closing(Database(storage)) as database, Progress(database, name, quiet=quiet) as progress:
-        stored_form = settings.to_dict() if settings else None
-        assignment = Assignment(database.secret_url, name, stored_form, task, device, workers)
-        Supervisor(progress.note, progress.update).run(assignment)
+        insisted = [normal_key(key) for key in changed]
+        assignment = Assignment(database.secret_url, name, settings, insisted, task, device, workers)
+        try:
+            Supervisor(progress.note, progress.update).run(assignment)
+        except KeyboardInterrupt:
+            progress.note("Stopped. Every result so far is stored; the same command goes on from here.")
+            raise
         return database.patiently(lambda: Best(Summary(StoredStudy.open(database, name))), progress.note)
 
 
@@ -172,7 +185,17 @@ def _given(**values: object) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
 
 
+def _refuse_objects(*names: object) -> None:
+    for name in names:
+        if not isinstance(name, str | os.PathLike | None):
+            raise LrsearchError(
+                f"Expected a name or a path; got a {type(name).__name__}. Workers are separate processes, "
+                'so a task lives in a file, which the study file names: task = "my_task.py:task".'
+            )
+
+
 def _located(task: str | None) -> str | None:
+    _refuse_objects(task)
     return task and locate_task(Settings.read({"task": task}).task, Path.cwd())
 
 

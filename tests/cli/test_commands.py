@@ -69,6 +69,11 @@ def test_a_script_with_no_main_guard_runs_a_study_once(tmp_path):
     assert done.stdout == "started\n9\n"
 
 
+def test_a_task_object_is_refused_with_the_way_to_name_it():
+    with pytest.raises(lrsearch.LrsearchError, match=r"got a Task\. .*my_task\.py:task"):
+        lrsearch.run(lenet())
+
+
 def test_a_pack_is_refilled_pruned_and_confirmed_within_the_budget(tmp_path):
     study = write_toy_study(tmp_path, trials=40, epochs=6, seeds=3, more='training.engine = "packed"')
     best = lrsearch.run(study, workers=1, storage=f"sqlite:///{tmp_path / 'a.db'}", quiet=True)
@@ -120,6 +125,8 @@ def test_a_fault_in_the_users_code_shows_their_traceback_once_and_writes_nothing
         (["status", "quick"], "There is no study"),
         (["report", "quick"], "There is no study"),
         (["worker", "quick"], "There is no study"),
+        (["worker", "quick", "postgresql://me:secret@db/x"], "goes after --storage"),
+        (["run", "~quick"], "Did you mean 'quick'"),
         (["train", "quick"], "Give either a schedule"),
         (["train", "quick", "--schedule", "cosin:peak=0.1"], "Did you mean 'cosine'"),
         (["train", "quick", "--schedule", "cosine:peak=0.1", "--save", "no/such.pt"], "folder that exists"),

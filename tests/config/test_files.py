@@ -105,6 +105,7 @@ def test_a_fault_is_named(read, content, message):
     [
         ('training.data = "all"', "must not choose"),
         ("trials = 0", "Nothing to run"),
+        ('trials = 0\ntraining.data = "all"\nschedules.named.p = "plateau:peak=0.1"', "from the test data"),
         ("schedules.families = []", "empty"),
     ],
 )
@@ -134,6 +135,14 @@ def test_set_replaces_any_key(read):
     assert list(settings.schedules.named) == ["My-Own"]
     with pytest.raises(LrsearchError, match="KEY=VALUE"):
         parse_assignments(["epochs"])
+
+
+def test_the_options_of_a_users_task_keep_their_spelling(read):
+    mine = read(
+        'task = "a.py:b"\n[Options]\nnumClasses = 3\nweights = { T-shirt = 2 }', {"options.weights.Bag": 1}
+    )
+    assert mine.options == {"numClasses": 3, "weights": {"T-shirt": 2, "Bag": 1}}
+    assert read('[OPTIONS]\nINIT = "pytorch"').options == {"init": "pytorch"}
 
 
 def test_a_list_of_names_is_a_choice(read):

@@ -10,6 +10,7 @@ import lrsearch
 from lrsearch import Schedule
 from lrsearch.results.comparison import measure_gain
 from lrsearch.results.verdict import Candidate, decide
+from lrsearch.schedules import FAMILIES
 from tests.support.studies import Player
 
 NAMES = ("constant", "cosine", "wsd", "polynomial", "linear")
@@ -159,6 +160,27 @@ def test_a_finalist_that_diverges_on_a_fresh_seed_cannot_win():
     best = lrsearch.best("study")
     assert best.schedule.family == "cosine"
     assert "diverged on 1 seed" in str(best.verdict)
+
+
+def test_a_baseline_that_scores_better_but_diverges_is_described_as_such():
+    score, calls = scoring({"constant": 0.88, "cosine": 0.92}), []
+
+    def shaky(spec):
+        calls.append(spec.schedule)
+        return None if spec.schedule.family == "cosine" and calls.count(spec.schedule) == 3 else score(spec)
+
+    play(shaky)
+    text = str(lrsearch.best("study").verdict)
+    assert "best mean accuracy of those that diverged least" in text
+    assert "cosine scores better, but sometimes diverges" in text
+    assert "--seeds" not in text
+
+
+def test_a_thin_search_is_owned_up_to():
+    play(scoring({"cosine": 0.9}), {"trials": 5, "schedules.families": list(FAMILIES)})
+    text = str(lrsearch.best("study").verdict)
+    assert "The constant baseline is the best of only" in text
+    assert "The budget left no trial for: " in text
 
 
 def test_a_winner_at_the_edge_of_a_range_is_flagged_unless_the_range_cannot_widen():

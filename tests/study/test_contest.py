@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from lrsearch.schedules import FAMILIES
+from lrsearch.study import contest
 from lrsearch.study.jobs import kind_of, may_prune
 from tests.support.studies import Player
 
@@ -18,7 +19,7 @@ def wsd_wins(spec):
 
 @pytest.mark.parametrize("families", [["constant", "cosine", "wsd"], list(FAMILIES)], ids=["three", "all"])
 def test_forced_trials_take_at_most_two_fifths_of_any_budget_even_as_it_grows(sqlite, families):
-    for budget in (1, 2, 3, 5, 13, 14, 15, 30, 50):
+    for budget in (1, 2, 3, 5, 19, 20, 21, 30, 70):
         settings = {"trials": budget, "schedules.families": families, "sampler": "random"}
         trials = Player(sqlite, settings).play(wsd_wins).trials
         assert len(trials) == budget
@@ -50,6 +51,18 @@ def test_baselines_get_the_leaders_weight_decay_so_that_its_gain_is_not_credited
     for rematch in (constant, cosine):
         assert rematch.spec.weight_decay == leader.spec.weight_decay
         assert rematch.schedule.warmup == leader.schedule.warmup
+
+
+def test_many_families_do_not_crowd_out_the_baselines_sweeps(sqlite):
+    trials = Player(sqlite, {"trials": 40, "schedules.families": list(FAMILIES)}).play(wsd_wins).trials
+    assert Counter(t.family for t in trials if kind_of(t.job) == "sweep") == {"constant": 3, "cosine": 3}
+
+
+def test_a_timeout_cuts_the_openings_short_and_still_ends_with_the_rematches(sqlite, monkeypatch):
+    monkeypatch.setattr(contest, "busy_seconds", lambda trials: len(list(trials)))
+    trials = Player(sqlite, {"trials": 1000, "timeout": 20}).play(wsd_wins).trials
+    kinds = [kind_of(trial.job) for trial in trials]
+    assert kinds == ["sweep"] * 6 + ["opening"] * 2 + ["sampled"] * 12 + ["rematch"] * 2
 
 
 def test_fixed_values_ranges_and_named_schedules_reach_the_trials(sqlite):

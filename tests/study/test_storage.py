@@ -32,12 +32,25 @@ def test_passwords_are_read_as_typed_or_escaped_and_never_shown(scheme, typed, p
 
 @pytest.mark.parametrize(
     "storage",
-    ["mysql://me:hunter2@host/db", "postgres://me:hunter2@host:port/db", "a.db", "sqlite:///:memory:"],
+    [
+        "mysql://me:hunter2@host/db",
+        "postgres://me:hunter2@host:port/db",
+        "a.db",
+        "sqlite:///a.db?timeout=3",
+        "me:hunter2@db/x",
+        "sqlite:///:memory:",
+    ],
 )
 def test_other_storages_are_refused_without_showing_a_password(storage):
     with pytest.raises(LrsearchError, match="The storage must be") as caught:
         parse_storage(storage)
     assert "hunter2" not in str(caught.value)
+
+
+def test_an_at_sign_in_the_query_is_not_the_end_of_a_password():
+    database = Database("postgresql://me@db:5432/runs?password=hun@ter2")
+    assert (database.url.host, database.url.query["password"]) == ("db", "hun@ter2")
+    assert "ter2" not in str(database)
 
 
 def test_the_environment_gives_the_default_storage(monkeypatch, tmp_path):
@@ -48,7 +61,7 @@ def test_the_environment_gives_the_default_storage(monkeypatch, tmp_path):
 
 
 def test_a_file_name_with_odd_characters_is_the_file_that_is_written(tmp_path):
-    file = tmp_path / "a {b} 100%41?.db"
+    file = tmp_path / "a {b} 100%41.db"
     Player(f"sqlite:///{file}", {"trials": 1}).play(lambda spec: 0.5)
     assert lrsearch.best("study", f"sqlite:///{file}").accuracy == 0.5
     assert all(path.name.startswith(file.name) for path in tmp_path.iterdir())

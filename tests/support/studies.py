@@ -17,7 +17,12 @@ class Player:
     """Stands in for one worker."""
 
     def __init__(self, storage, overrides=None, *, name="study", direction="maximize"):
-        base = {"schedules": {"families": FAMILIES}, "training": {"epochs": 2}, "confirm": {"seeds": 0}}
+        base = {
+            "trials": 40,
+            "schedules": {"families": FAMILIES},
+            "training": {"epochs": 2},
+            "confirm": {"seeds": 0},
+        }
         settings = override(base, overrides or {})
         task = TaskSummary("accuracy", direction, 100, {"data": "a", "model": "b"})
         self.study = StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak)

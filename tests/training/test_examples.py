@@ -37,7 +37,7 @@ def test_the_example_and_its_variations_learn(code, tmp_path, monkeypatch):
     peaks = find_peak_range(task, short, "cpu", 0.9, 0.01, seed=0)
     run, _ = train_alone(task, short, spec(peak=(peaks.low * peaks.high) ** 0.5))
     score = run.history[0].accuracy
-    assert score > 0.7 if task.direction == "maximize" else score < 0.25
+    assert score > 0.7 if task.goal == "maximize" else score < 0.25
 
 
 def test_the_training_benchmark_runs(capsys):

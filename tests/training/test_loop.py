@@ -171,7 +171,7 @@ def test_a_large_loss_is_not_divergence():
 
 def test_a_metric_that_is_not_finite_is_divergence():
     scores = iter([0.5, 0.5, math.inf, 0.5])
-    run, _ = train_alone(toy_task(metric=lambda *_: next(scores)), settings(), spec())
+    run, _ = train_alone(toy_task(metric=lambda *_: next(scores), direction="maximize"), settings(), spec())
     assert (run.diverged, len(run.history)) == (True, 1)
 
 

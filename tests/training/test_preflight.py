@@ -42,15 +42,19 @@ def test_sound_tasks_pass(changes, device):
         ({"model": lambda: nn.Linear(5, 3)}, "shapes cannot be multiplied"),
         ({"loss": nn.CrossEntropyLoss(reduction="none")}, r"got a tensor of shape \(16,\)"),
         ({"loss": lambda outputs, labels: cross_entropy(outputs, labels).item()}, "got a float"),
-        ({"metric": lambda outputs, labels: outputs.argmax(1) == labels}, "must return one number"),
-        ({"metric": cross_entropy}, 'needs direction="minimize"'),
+        (
+            {"metric": lambda outputs, labels: outputs.argmax(1) == labels, "direction": "maximize"},
+            "must return one number",
+        ),
+        ({"metric": cross_entropy, "direction": "maximize"}, 'needs direction="minimize"'),
+        (REGRESSION | {"loss": cross_entropy}, "default loss, cross-entropy, needs one output per class"),
         ({"train": (X, spoiled(Y, 3))}, "Target 3 is out of bounds"),
         ({"train": (spoiled(X, torch.nan), Y)}, "NaN in the data"),
         ({"test": (spoiled(X, torch.nan), Y)}, "must not give NaN"),
         ({"test": (X[:, :, :5], Y)}, "scoring its test data"),
         ({"train": TensorDataset(X)}, r"an \(input, target\) pair"),
         (REGRESSION | {"train": (X, Y.float())}, "Using a target size"),
-        (REGRESSION | {"metric": toy_task().metric}, "give the Task a metric"),
+        (REGRESSION | {"metric": toy_task().metric}, "give the Task a loss, a metric"),
     ],
 )
 def test_faults(changes, message):

@@ -20,6 +20,7 @@ X, Y = blobs(10, 0)
         ({"model": "mlp"}, "Task.model must be a function; got 'mlp'"),
         ({"loss": nn.MSELoss}, r"write MSELoss\(\)"),
         ({"metric": None}, "Task.metric must be a function"),
+        ({"metric": lambda outputs, targets: 0.0}, "Say which way"),
         ({"direction": "minimise"}, "Did you mean 'minimize'"),
         ({"train": (X, Y[:9])}, r"inputs \(10, 1, 6, 6\) and targets \(9,\)"),
         ({"train": (X.numpy(), Y.tolist())}, r"got \(ndarray, list\)"),
@@ -44,7 +45,7 @@ def test_bad_fields(changes, message):
     ],
 )
 def test_metric_name(metric, name):
-    assert toy_task(metric=metric).metric_name == name
+    assert toy_task(metric=metric, direction="maximize").metric_name == name
 
 
 def test_accuracy_counts_every_label():

@@ -127,10 +127,19 @@ def test_the_timeout_counts_search_time_over_restarts_and_more_time_extends(sqli
         time.sleep(0.05)
         return 0.5
 
-    ran = len(Player(sqlite, {"trials": 1000, "timeout": 0.2}).play(slowly).trials)
+    ran = len(Player(sqlite, {"trials": 8, "timeout": 0.2}).play(slowly).trials)
     assert 1 <= ran <= 4
-    assert len(Player(sqlite, {"trials": 1000, "timeout": 0.2}).play(slowly).trials) == ran
-    assert len(Player(sqlite, {"trials": ran + 2, "timeout": 1000}).play(slowly).trials) == ran + 2
+    assert len(Player(sqlite, {"trials": 8, "timeout": 0.2}).play(slowly).trials) == ran
+    assert len(Player(sqlite, {"trials": 8, "timeout": 1000}).play(slowly).trials) == 8
+
+
+def test_a_worker_that_rejoins_with_the_old_file_leaves_an_extension_standing(sqlite):
+    old = Player(sqlite, {"trials": 3, "timeout": 60}).study.settings
+    study = Player(sqlite, {"trials": 9, "timeout": 600, "confirm.seeds": 5}).study
+    study.adjust(old)
+    assert (study.settings.trials, study.settings.timeout, study.settings.confirm.seeds) == (9, 600, 5)
+    study.adjust(old, insisted=["trials"])
+    assert (study.settings.trials, study.settings.timeout) == (3, 600)
 
 
 def test_trials_added_through_optuna_take_no_part(sqlite):

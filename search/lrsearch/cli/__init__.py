@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from itertools import pairwise
 from types import FrameType
 
 from lrsearch.cli.commands import app
@@ -16,9 +17,17 @@ def main() -> None:
         setproctitle(" ".join(title))
     signal.signal(signal.SIGTERM, _exit_in_good_order)
     try:
+        _refuse_a_stray_password()
         app(prog_name="lrsearch")
     except LrsearchError as error:
         sys.exit("Error: " + "\n".join(map(hide_password, str(error).splitlines())))
+
+
+def _refuse_a_stray_password() -> None:
+    """The parser would repeat it in its complaint."""
+    for before, word in pairwise(sys.argv):
+        if hide_password(word) != word and before != "--storage" and not word.startswith("--storage="):
+            raise LrsearchError("A database's URL goes after --storage.")
 
 
 def _exit_in_good_order(number: int, frame: FrameType | None) -> None:

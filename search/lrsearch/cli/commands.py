@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -17,12 +16,6 @@ app = Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-class ExportFormat(StrEnum):
-    TORCH = "torch"
-    JSON = "json"
-    CSV = "csv"
 
 
 @app.command()
@@ -116,13 +109,18 @@ def best(name: options.Name, storage: options.Storage = None, as_json: options.J
 @app.command()
 def export(
     name: options.Name,
-    format: Annotated[ExportFormat, Option(case_sensitive=False)] = ExportFormat.TORCH,
+    format: Annotated[
+        str | None, Option(metavar="torch|json|csv", help="Default: by the output's ending, or else torch.")
+    ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Default: standard output.")] = None,
     storage: options.Storage = None,
     as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
 ) -> None:
     """Write the best schedule as a PyTorch file, JSON or CSV."""
-    printing.write(lrsearch.best(name, storage).export("json" if as_json else format.value), output)
+    implied = (
+        "json" if as_json else {".json": "json", ".csv": "csv"}.get(output.suffix.lower() if output else "")
+    )
+    printing.write(lrsearch.best(name, storage).export(format or implied or "torch"), output)
 
 
 @app.command()

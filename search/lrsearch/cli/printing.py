@@ -37,8 +37,9 @@ def show_best(best: "Best", as_json: bool) -> None:
     if as_json:
         _json(best.to_dict())
         return
+    better = "higher" if best.direction == "maximize" else "lower"
     _table(
-        f"Search, one seed a trial ({best.scored_on} {best.metric})",
+        f"Search, one seed a trial ({best.scored_on} {best.metric}, {better} is better)",
         ("Family", "Best", "Trial", "Finished", "Pruned", "Diverged"),
         [
             (
@@ -152,8 +153,10 @@ def _json(data: object) -> None:
 
 
 def _say(text: str, style: str = "") -> None:
-    # Not wrapped, so that a command in the text can be copied.
-    Console(soft_wrap=True).print(Text(text, style))
+    # Only a terminal gets wrapped lines, and a command gets a line of its own, so that it can be copied.
+    console = Console()
+    for line in text.replace(": lrsearch ", ":\n  lrsearch ").split("\n"):
+        console.print(Text(line, style), soft_wrap=not console.is_terminal or line.startswith("  lrsearch "))
 
 
 def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

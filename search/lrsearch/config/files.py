@@ -1,8 +1,10 @@
 """Finding and reading study files, and applying `--set`."""
 
 import json
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.errors import LrsearchError, unknown_name
 
 MOST_BYTES = 1_000_000
+
+_USERS_OWN = ("named", "options")
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,17 @@ class StudyFile:
         return locate_task(self.settings.task, self.folder)
 
 
+def expanded(path: str | Path) -> Path:
+    """Unlike `Path.expanduser`, this takes a `~name` that is nobody's home for a plain name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def locate_task(task: str, folder: Path) -> str:
     """`task` with its file, if it has one, as an absolute path."""
     if not names_a_file(task):
         return task
     file, _, name = task.rpartition(":")
-    return f"{(folder / Path(file).expanduser()).resolve()}:{name}"
+    return f"{(folder / expanded(file)).resolve()}:{name}"
 
 
 def bundled_studies() -> dict[str, Path]:
@@ -42,9 +51,9 @@ def bundled_studies() -> dict[str, Path]:
 
 def find_study_file(study: str | Path) -> Path | None:
     """The file that `study` names: a path, with or without `.toml`, or a bundled study."""
-    for path in (Path(study), Path(f"{study}.toml")):
-        if path.expanduser().is_file():
-            return path.expanduser()
+    for path in (expanded(study), expanded(f"{study}.toml")):
+        if path.is_file():
+            return path
     return bundled_studies().get(str(study).lower())
 
 
@@ -65,12 +74,13 @@ def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
     table = _normalised(table)
     for dotted, value in overrides.items():
         *parents, last = dotted.split(".")
-        inner = table
-        for parent in map(normal_key, parents):
-            if not isinstance(inner.get(parent), dict):
-                inner[parent] = {}
-            inner = inner[parent]
-        inner |= {last: value} if inner is _named(table) else _normalised({last: value})
+        inner, verbatim = table, False
+        for parent in parents:
+            key = parent if verbatim else normal_key(parent)
+            if not isinstance(inner.get(key), dict):
+                inner[key] = {}
+            inner, verbatim = inner[key], verbatim or key in _USERS_OWN
+        inner |= {last: value} if verbatim else _normalised({last: value})
     _refuse_misplaced_keys(table)
     return Settings.read(table)
 
@@ -104,15 +114,12 @@ def _refuse_misplaced_keys(table: dict[str, Any]) -> None:
                 raise LrsearchError(f"The key {key!r} belongs {where}.")
 
 
-def _named(table: dict[str, Any]) -> Any:
-    schedules = table.get("schedules")
-    return schedules.get("named") if isinstance(schedules, dict) else None
-
-
 def _normalised(table: dict[str, Any]) -> dict[str, Any]:
-    """A copy with every key in lower case, but for the names that users give their schedules."""
+    """A copy with every key in lower case, but for those that users choose themselves."""
     return {
-        key: (dict(value) if key == "named" else _normalised(value)) if isinstance(value, dict) else value
+        key: (deepcopy(value) if key in _USERS_OWN else _normalised(value))
+        if isinstance(value, dict)
+        else value
         for key, value in normal_keys(table).items()
     }
 

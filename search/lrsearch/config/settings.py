@@ -2,11 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    JsonValue,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.schedules import ScheduleSettings
-from lrsearch.config.section import ANY_CASE, Real, Section, Whole
+from lrsearch.config.section import ANY_CASE, Real, Section, Whole, normal_keys
 from lrsearch.config.spaces import Momentum, WeightDecay, point_in
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
@@ -85,7 +93,7 @@ class Settings(Section):
     task: Annotated[str, AfterValidator(_read_task)] = "lenet"
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the function that makes the task."""
-    trials: Whole = Field(default=40, ge=0, le=MOST_TRIALS)
+    trials: Whole = Field(default=100, ge=0, le=MOST_TRIALS)
     """The search's budget, over all workers and restarts."""
     timeout: Real | None = Field(default=None, gt=0)
     """Seconds of searching, over all restarts, after which no new trial starts."""
@@ -96,6 +104,11 @@ class Settings(Section):
     schedules: ScheduleSettings = ScheduleSettings.read({})
     confirm: ConfirmSettings = ConfirmSettings()
     faults: FaultSettings = FaultSettings()
+
+    @field_validator("options")
+    @classmethod
+    def _any_case_unless_the_users_own(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        return options if names_a_file(info.data.get("task", "")) else normal_keys(options)
 
     def check_runnable(self) -> None:
         """Refuse settings that suit a single run but not a study."""
@@ -108,6 +121,11 @@ class Settings(Section):
                 'training.data = "all" scores on the test data, which must not choose anything. '
                 'Search with "split", or set trials = 0 and list fixed schedules under [schedules.named].'
             )
+        for name, schedule in self.schedules.named.items():
+            if schedule.controller() and self.training.data == "all":
+                raise LrsearchError(
+                    f'With training.data = "all", {name} would set its rates from the test data.'
+                )
 
     def fixed_run(self, schedule: Schedule, seed: int) -> RunSpec:
         """A run of a given schedule. A searched momentum or weight decay takes the middle of its range."""

@@ -25,6 +25,7 @@ class Best:
         self._summary = summary
         self.study = summary.study.name
         self.metric = summary.header.task.metric
+        self.direction = summary.header.task.direction
         self.scored_on = summary.header.settings.training.scored_on
         """"test" for fixed schedules trained on all the data. The top one is then no recommendation."""
         self.chosen_by: Literal["verdict", "top trial"] = "verdict" if summary.recommended else "top trial"
@@ -50,7 +51,8 @@ class Best:
         """A row for each trial of the search, as `pandas.DataFrame` takes them."""
         return [_row(trial) for trial in self._summary.study.trials]
 
-    def export(self, format: Literal["torch", "json", "csv"] = "torch") -> str:
+    def export(self, format: str = "torch") -> str:
+        """The schedule as the text of a "torch", "json" or "csv" file."""
         if self.scored_on == "test":
             raise LrsearchError(
                 f"{self.study!r} was scored on test data, so it has no best schedule to export."
@@ -63,6 +65,7 @@ class Best:
         return {
             "study": self.study,
             "metric": self.metric,
+            "direction": self.direction,
             "scored_on": self.scored_on,
             "chosen_by": self.chosen_by,
             "number": self.number,

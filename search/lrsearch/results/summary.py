@@ -85,7 +85,7 @@ class Summary:
         decision = None if on_test_data else decide(candidates, sign, settings.confirm.margin)
         sentences, caveats = [wording.ON_TEST_DATA if on_test_data else wording.NONE_FINISHED], []
         if decision:
-            sentences = list(wording.decision_sentences(decision, self.study))
+            sentences = list(wording.decision_sentences(decision, candidates, self.study))
             caveats = list(wording.caveats(decision, candidates, self.study))
         stale = self.standing.verdict_is_stale
         return Verdict(

@@ -1,6 +1,7 @@
 """The verdict in plain words."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lrsearch.config.runs import RunSpec
@@ -11,13 +12,14 @@ from lrsearch.results.scores import score_text
 from lrsearch.results.verdict import Candidate, Comparison, Decision
 from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
 from lrsearch.study.address import parse_storage
+from lrsearch.study.contest import FAIR_SWEEP
 from lrsearch.study.header import Header
 from lrsearch.study.stored import StoredStudy
 
 EDGE = 0.05
 """A value within this share of a range's end is at its edge."""
 
-STALE = "This verdict is stale: the search has been extended since. It is redone when the search ends."
+STALE = "This verdict is stale: the search has been extended since. The next confirmation replaces it."
 ON_TEST_DATA = "No verdict: these schedules were scored on the test data, which chooses nothing."
 NONE_FINISHED = "No verdict: no confirmation run finished."
 
@@ -32,43 +34,60 @@ def extend_command(study: StoredStudy, *options: str) -> str:
     return shlex.join(words)
 
 
-def decision_sentences(decision: Decision, study: StoredStudy) -> Iterator[str]:
+def decision_sentences(
+    decision: Decision, candidates: Sequence[Candidate], study: StoredStudy
+) -> Iterator[str]:
     winner, recommended = decision.winner, decision.recommended
     if recommended is winner:
+        among = " of those that diverged least" if any(c.diverged for c in candidates) else ""
         scored = f"{score_text(winner.accuracy)} over {len(winner.scores)} fresh seeds"
-        yield f"Use {_called(winner)}: it has the best mean {study.header.task.metric}, {scored}."
+        yield f"Use {_called(winner)}: it has the best mean {study.header.task.metric}{among}, {scored}."
     else:
         yield f"Use {_called(recommended)}: it is simpler than the winner, {_called(winner)}, and as good."
     for comparison in decision.comparisons:
-        yield _comparison_sentence(winner, comparison, study)
+        against = f"Against the best {comparison.baseline.name} schedule, {winner.name} is"
+        yield f"{against} {_finding(decision, comparison, study)}"
     if not decision.comparisons and not winner.is_baseline:
         yield "It was measured against no baseline: the search has no finished constant or cosine trial."
 
 
-def _comparison_sentence(winner: Candidate, comparison: Comparison, study: StoredStudy) -> str:
-    baseline, gain = comparison.baseline, comparison.gain
-    against = f"Against the best {baseline.name} schedule, {winner.name} is"
+def _finding(decision: Decision, comparison: Comparison, study: StoredStudy) -> str:
+    gain, margin = comparison.gain, study.settings.confirm.margin
     if gain is None:
-        return f"{against} undecided: they finished fewer than two seeds in common."
+        return "undecided: they finished fewer than two seeds in common."
     mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
-    measured = f"a gain of {mean} (95% interval {low} to {high})"
+    measured = f"with a gain of {mean} (95% interval {low} to {high})"
     if gain.finding is Finding.BETTER:
-        return f"{against} better, with {measured}."
+        return f"better, {measured}."
     if gain.finding is Finding.EQUIVALENT:
-        simpler = min(winner, baseline, key=lambda c: (c.diverged, c.complexity))
-        within = f"within {study.settings.confirm.margin:g}"
-        return f"{against} equivalent {within}, with {measured}, so use the simpler {simpler.name}."
-    needed = f"About {gain.seeds_needed}" if gain.seeds_needed else f"Only more than {MOST_SEEDS:,}"
-    command = extend_command(study, "--seeds", str(gain.seeds_needed or MOST_SEEDS))
-    return f"{against} undecided, with {measured}. {needed} seeds in all would settle it: {command}"
+        settles_it = decision.recommended in (comparison.baseline, decision.winner)
+        advice = f", so use the simpler {decision.recommended.name}" if settles_it else ""
+        return f"equivalent within {margin:g}, {measured}{advice}."
+    if gain.mean < 0 and comparison.baseline.diverged:
+        return f"undecided, {measured}: {comparison.baseline.name} scores better, but sometimes diverges."
+    if gain.seeds_needed is None:
+        return f"undecided, {measured}. Even {MOST_SEEDS:,} seeds could not tell that from the margin."
+    command = extend_command(study, "--seeds", str(gain.seeds_needed))
+    return (
+        f"undecided, {measured}. About {gain.seeds_needed} seeds in all would probably settle it: {command}"
+    )
 
 
 def caveats(decision: Decision, candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[str]:
     for candidate in candidates:
         if candidate.diverged:
             yield f"{_called(candidate)} diverged on {candidate.diverged} seed(s), which its mean omits."
-    for trial in study.trials:
-        if trial.number in (decision.winner.number, decision.recommended.number) and trial.name is None:
+    searched = [trial for trial in study.trials if trial.name is None]
+    finished = Counter(trial.family for trial in searched if trial.accuracy is not None)
+    for name in (comparison.baseline.name for comparison in decision.comparisons):
+        if finished[name] < FAIR_SWEEP:
+            yield f"The {name} baseline is the best of only {finished[name]}, so it may be poorly tuned."
+    if searched and (
+        untried := sorted(set(study.settings.schedules.families) - {t.family for t in searched})
+    ):
+        yield f"The budget left no trial for: {', '.join(untried)}."
+    for trial in searched:
+        if trial.number in (decision.winner.number, decision.recommended.number):
             for name, end, limit in edges(study.header, trial.spec):
                 yield (
                     f"Trial {trial.number}'s {name} is at the {end} edge of its range ({limit:g}): "

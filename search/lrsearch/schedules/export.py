@@ -9,7 +9,6 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from importlib.resources import files
-from typing import Literal
 
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.schedules.family import FAMILIES
@@ -64,10 +63,10 @@ class Tuning:
     total_steps: int
 
 
-def export(schedule: Schedule, tuning: Tuning, format: Literal["torch", "json", "csv"]) -> str:
+def export(schedule: Schedule, tuning: Tuning, format: str) -> str:
     """The text of a file that holds the schedule and says what it was tuned for."""
     writers = {"torch": _torch_file, "json": _json_file, "csv": _csv_file}
-    if format not in writers:
+    if (format := format.lower()) not in writers:
         raise LrsearchError(unknown_name("export format", format, writers))
     return writers[format](schedule, tuning)
 

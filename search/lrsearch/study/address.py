@@ -2,19 +2,21 @@
 
 import os
 import re
-from pathlib import Path
+from contextlib import suppress
 from urllib.parse import quote
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
+from lrsearch.config.files import expanded
 from lrsearch.errors import LrsearchError
-from lrsearch.passwords import PASSWORD, hide_password
+from lrsearch.passwords import PASSWORD
 
 STORAGE_VARIABLE = "LRSEARCH_STORAGE"
 DEFAULT_STORAGE = "sqlite:///lrsearch.db"
 
 _ALREADY_ESCAPED = re.compile(r"(?:[^%@/?]|%[0-9A-Fa-f]{2})*")
+_QUERY = re.compile(r"\?\w+=[^/]*$")
 _FORMS = "sqlite:///FILE.db or postgresql://USER:PASSWORD@HOST/DATABASE"
 
 
@@ -23,14 +25,15 @@ def parse_storage(storage: str | None) -> URL:
     text = (storage or os.environ.get(STORAGE_VARIABLE) or DEFAULT_STORAGE).strip()
     scheme, _, rest = text.partition("://")
     backend = scheme.lower().partition("+")[0]
-    if backend == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:"):
-        return URL.create("sqlite", database=str(Path(rest[1:]).expanduser().resolve()))
+    if backend == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:") and "?" not in rest:
+        return URL.create("sqlite", database=str(expanded(rest[1:]).resolve()))
     if backend in ("postgres", "postgresql") and rest:
-        try:
-            return make_url(PASSWORD.sub(_escape_password, f"postgresql://{rest}", count=1))
-        except (ArgumentError, ValueError):
-            pass
-    raise LrsearchError(f"The storage must be {_FORMS}; got {hide_password(text)!r}.")
+        query = found[0] if (found := _QUERY.search(rest)) else ""
+        address = PASSWORD.sub(_escape_password, f"postgresql://{rest.removesuffix(query)}", count=1)
+        with suppress(ArgumentError, ValueError):
+            return make_url(address + query.replace("@", "%40"))
+    # The value is not repeated: there is no telling where a password is in it.
+    raise LrsearchError(f"The storage must be {_FORMS}.")
 
 
 def _escape_password(match: re.Match[str]) -> str:

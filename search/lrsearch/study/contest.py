@@ -14,6 +14,8 @@ from lrsearch.study.trials import Trial, ranked
 MOST_FORCED_SHARE = 0.4
 # Positions in the range of peaks, ordered so that a budget which cuts the sweep short still spreads it.
 SWEEP = (0.625, 0.375, 0.875, 0.125)
+FAIR_SWEEP = 3
+"""With fewer finished trials than this, a baseline can hardly be called tuned."""
 TRIALS_PER_FAMILY = 3
 
 _SHARED = ("warmup", "momentum", "weight_decay")
@@ -28,11 +30,9 @@ class SearchJob:
 
 def budget_left(header: Header, ledger: Ledger) -> int:
     """How many more trials the search may start. Named schedules come on top of the budget."""
-    settings = header.settings
-    searched = [attempts for job, attempts in ledger.attempts.items() if is_searched(job)]
-    if settings.timeout and busy_seconds(t for attempts in searched for t in attempts) >= settings.timeout:
-        return 0
-    return max(0, settings.trials - len(searched))
+    left = max(0, header.settings.trials - sum(map(is_searched, ledger.attempts)))
+    # Even when time is up: without them the verdict would be unfair.
+    return min(left, len(_rematches(header, ledger))) if _time_used(header, ledger) >= 1 else left
 
 
 def unstarted_named(header: Header, ledger: Ledger) -> dict[str, Schedule]:
@@ -41,44 +41,69 @@ def unstarted_named(header: Header, ledger: Ledger) -> dict[str, Schedule]:
 
 
 def next_search_job(header: Header, ledger: Ledger) -> SearchJob | None:
-    """Openings first, then the sampler's choices, then one rematch for each baseline."""
+    """Sweeps and openings first, then the sampler's choices, then one rematch for each baseline."""
     left = budget_left(header, ledger)
     if not left:
         return None
-    kinds = [kind_of(job) for job in ledger.attempts]
-    forced = len(kinds) - kinds.count("sampled") - kinds.count("named")
-    allowance = int(MOST_FORCED_SHARE * header.settings.trials)
-
-    families = header.settings.schedules.families
-    baselines = [family for family in BASELINES if family in families]
-    # Rematches wait until the allowance can also give each family one opening.
-    rematches = len(baselines) if allowance >= len(families) + len(baselines) else 0
-
-    if forced < allowance - rematches:
+    reserved = _rematch_slots(header)
+    if _forced_left(header, ledger) > reserved and _time_used(header, ledger) < MOST_FORCED_SHARE:
         for job in _openings(header):
             if job.key not in ledger.attempts:
                 return job
-    if left <= rematches and forced < allowance:
-        for baseline in baselines:
-            rematch = _rematch(header, baseline, list(ledger.results.values()))
-            if rematch and rematch.key not in ledger.attempts:
-                return rematch
-    return SearchJob(f"sampled/{kinds.count('sampled')}")
+    if left <= reserved and (rematches := _rematches(header, ledger)):
+        return rematches[0]
+    return SearchJob(f"sampled/{sum(kind_of(job) == 'sampled' for job in ledger.attempts)}")
+
+
+def _time_used(header: Header, ledger: Ledger) -> float:
+    """As a share of the timeout."""
+    if not header.settings.timeout:
+        return 0.0
+    searched = (trial for job, attempts in ledger.attempts.items() if is_searched(job) for trial in attempts)
+    return busy_seconds(searched) / header.settings.timeout
+
+
+def _allowance(header: Header) -> int:
+    return int(MOST_FORCED_SHARE * header.settings.trials)
+
+
+def _forced_left(header: Header, ledger: Ledger) -> int:
+    return _allowance(header) - sum(is_searched(job) and kind_of(job) != "sampled" for job in ledger.attempts)
+
+
+def _baselines(header: Header) -> list[str]:
+    return [family for family in BASELINES if family in header.settings.schedules.families]
+
+
+def _rematch_slots(header: Header) -> int:
+    """One for each baseline, once that is at most a quarter of the allowance."""
+    baselines = len(_baselines(header))
+    return baselines if 4 * baselines <= _allowance(header) else 0
 
 
 def _openings(header: Header) -> list[SearchJob]:
     """Round by round: a sweep of rates for each baseline, and a few tries for every other family."""
-    families = header.settings.schedules.families
-    baselines = [family for family in BASELINES if family in families]
-    jobs = []
+    baselines = _baselines(header)
+    others = [family for family in header.settings.schedules.families if family not in baselines]
+    # An untuned baseline would make any winner look good, so sweeps have first call on half the allowance.
+    urgent_rounds = min(FAIR_SWEEP, _allowance(header) // max(1, 2 * len(baselines)))
+    urgent: list[SearchJob] = []
+    rest: list[SearchJob] = []
     for round_, position in enumerate(SWEEP):
         peak = point_in(header.peak, position)
-        jobs += [SearchJob(f"sweep/{name}/{round_}", {"family": name, "peak": peak}) for name in baselines]
+        sweeps = [SearchJob(f"sweep/{name}/{round_}", {"family": name, "peak": peak}) for name in baselines]
+        (urgent if round_ < urgent_rounds else rest).extend(sweeps)
         if round_ < TRIALS_PER_FAMILY:
             # All families meet the same rates, so that none drops out over an unlucky draw.
-            others = [family for family in families if family not in baselines]
-            jobs += [SearchJob(f"opening/{name}/{round_}", {"family": name, "peak": peak}) for name in others]
-    return jobs
+            rest += [SearchJob(f"opening/{name}/{round_}", {"family": name, "peak": peak}) for name in others]
+    return urgent + rest
+
+
+def _rematches(header: Header, ledger: Ledger) -> list[SearchJob]:
+    """Those that are still owed."""
+    jobs = (_rematch(header, baseline, list(ledger.results.values())) for baseline in _baselines(header))
+    owed = [job for job in jobs if job and job.key not in ledger.attempts]
+    return owed[: max(0, min(_rematch_slots(header), _forced_left(header, ledger)))]
 
 
 def _rematch(header: Header, baseline: str, results: list[Trial]) -> SearchJob | None:
@@ -96,4 +121,6 @@ def _rematch(header: Header, baseline: str, results: list[Trial]) -> SearchJob |
     # A constant rate never anneals, so it needs a lower peak than a decaying leader's.
     borrowed = _SHARED if baseline == "constant" else (*_SHARED, "peak")
     fixed = own_best.spec.values() | {name: leader[name] for name in borrowed}
-    return SearchJob(f"rematch/{baseline}/{header.settings.trials}", fixed)
+    settings = header.settings
+    budget = f"{settings.trials}/{settings.timeout:g}" if settings.timeout else settings.trials
+    return SearchJob(f"rematch/{baseline}/{budget}", fixed)

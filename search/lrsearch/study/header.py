@@ -1,9 +1,10 @@
 """What a study stores about itself, and which of it may change."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
+from lrsearch.config.files import override
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Range
@@ -12,6 +13,8 @@ FORMAT_VERSION = 1
 
 # These say how much to do and how to cope. They change no trial's result.
 _ADJUSTABLE = ("trials", "timeout", "confirm.", "faults.", "training.pack")
+# A restarted worker reads the study file again, and must not thereby take an extension back.
+_TOTALS = ("trials", "timeout", "confirm.seeds", "faults.retries")
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,24 @@ class Header:
                 "Give this one another --name."
             )
 
+    def adjusted(self, settings: Settings, insisted: Collection[str]) -> Self:
+        """With `settings`, except that a total shrinks only if its key is among those `insisted` on."""
+        stored, asked = dict(_flatten(self.settings.to_dict())), dict(_flatten(settings.to_dict()))
+        larger = {
+            key: None if None in (stored[key], asked[key]) else max(stored[key], asked[key])
+            for key in _TOTALS
+            if key not in insisted
+        }
+        return replace(self, settings=override(settings.to_dict(), larger))
+
     def check_task(self, name: str, task: TaskSummary) -> None:
         stored = self.task.fingerprint | {"direction": self.task.direction}
         loaded = task.fingerprint | {"direction": task.direction}
         if different := [part for part in stored if stored[part] != loaded.get(part)]:
             raise LrsearchError(
                 f"The task here differs in its {' and '.join(different)} from the one that the study "
-                f"{name!r} was started with, so their trials could not be compared."
+                f"{name!r} was started with, so their trials could not be compared. "
+                "To search the changed task, run it under another --name."
             )
 
 

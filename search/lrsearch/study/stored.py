@@ -1,7 +1,8 @@
 """A study in a database: finding it, creating it, and reading it as it changes."""
 
 import uuid
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from lrsearch.config.settings import Settings
@@ -121,13 +122,14 @@ class StoredStudy:
         if self.reruns:
             self.reruns.refresh()
 
-    def adjust(self, settings: Settings) -> None:
+    def adjust(self, settings: Settings, insisted: Collection[str] = ()) -> None:
         """Adopt the budget, confirmation and fault settings of `settings`, and refuse any other change."""
         self.header.check_settings(self.name, settings)
-        if settings != self.settings:
-            header = replace(self.header, settings=settings)
-            self.database.storage.set_study_user_attr(self.search.study_id, _HEADER, header.to_dict())
+        with self.database.lock():
             self._refresh_header()
+            if (header := self.header.adjusted(settings, insisted)) != self.header:
+                self.database.storage.set_study_user_attr(self.search.study_id, _HEADER, header.to_dict())
+        self._refresh_header()
 
     def open_reruns(self) -> TrialLog:
         """The confirmation's study, created on first use. The caller holds the lock."""

@@ -10,6 +10,11 @@ import torch
 import lrsearch
 from lrsearch.errors import LrsearchError
 
+_HINTS = {
+    "Using a target size": "Give targets the shape of the outputs, as with targets.unsqueeze(1).",
+    "must have the same dtype": "Give inputs the type of the model's weights, as with inputs.float().",
+}
+
 
 @contextlib.contextmanager
 def users_code(doing: str) -> Iterator[None]:
@@ -21,7 +26,9 @@ def users_code(doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         report = traceback.TracebackException.from_exception(error)
         report.stack[:] = [frame for frame in report.stack if not _is_plumbing(frame.filename)]
-        raise LrsearchError(f"The task failed while {doing}:\n{''.join(report.format()).rstrip()}") from None
+        lines = [f"The task failed while {doing}:", "".join(report.format()).rstrip()]
+        lines += [hint for sign, hint in _HINTS.items() if sign in str(error)]
+        raise LrsearchError("\n".join(lines)) from None
 
 
 def _is_plumbing(filename: str) -> bool:

@@ -40,7 +40,7 @@ def fingerprint(task: Task) -> dict[str, str]:
         "data": [*data, *_describe(task.prepare, [])],
         "model": list(_describe(model, [])),
         "loss": list(_describe(task.loss, [])),
-        "metric": [task.direction, *_describe(task.metric, [])],
+        "metric": [task.goal, *_describe(task.metric, [])],
     }
     return {name: hashlib.sha256(repr(part).encode()).hexdigest()[:16] for name, part in parts.items()}
 

@@ -197,7 +197,7 @@ class Pack:
         return PackShrunk(self.size, evicted=runs[len(staying) :])
 
     def _new_run(self, spec: RunSpec) -> Run:
-        return Run(spec, self._training.epochs, self._batches, maximize=self._task.direction == "maximize")
+        return Run(spec, self._training.epochs, self._batches, maximize=self._task.goal == "maximize")
 
     def _seat(self, run: Run, state: dict[str, Any] | None = None) -> Run:
         slot = min(set(range(self.size)) - set(self._slots.values()))

@@ -4,6 +4,7 @@ import warnings
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
@@ -52,7 +53,7 @@ def _check_direction(task: Task) -> None:
     is_loss = task.metric is task.loss or (
         from_torch and task.metric_name.lower().endswith(("loss", "entropy"))
     )
-    if is_loss and task.direction == "maximize":
+    if is_loss and task.goal == "maximize":
         raise LrsearchError(
             f'The metric {task.metric_name} is a loss, so the Task needs direction="minimize".'
         )
@@ -73,7 +74,13 @@ def _checked_model(task: Task) -> nn.Module:
 
 def _try_update(task: Task, model: nn.Module, count: int, device: torch.device) -> None:
     inputs, targets = read(task.train, _telling_rows(task.train, count))
-    loss = loss_on(task, device)(_outputs(task, model, inputs.to(device)), targets.to(device))
+    outputs = _outputs(task, model, inputs.to(device))
+    if task.loss is cross_entropy and (outputs.ndim < 2 or outputs.shape[1] < 2):
+        raise LrsearchError(
+            f"The default loss, cross-entropy, needs one output per class; got {_kind(outputs)}. "
+            "For one number per example, give the Task a loss, such as loss=torch.nn.functional.mse_loss."
+        )
+    loss = loss_on(task, device)(outputs, targets.to(device))
     if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
         raise LrsearchError(
             f"Task.loss must return the mean loss, a scalar tensor with a gradient; got {_kind(loss)}."

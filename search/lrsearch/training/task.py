@@ -23,7 +23,7 @@ def accuracy(outputs: Tensor, targets: Tensor) -> float:
         raise LrsearchError(
             "The default metric, accuracy, needs one output per class and one label per example; got outputs "
             f"{tuple(outputs.shape)} and targets {tuple(targets.shape)}. For anything else, give the Task "
-            'a metric and its direction, such as metric=torch.nn.functional.l1_loss, direction="minimize".'
+            'a loss, a metric and its direction, such as loss=mse_loss, metric=l1_loss, direction="minimize".'
         )
     return int((outputs.argmax(dim=1) == targets).sum()) / targets.numel()
 
@@ -44,8 +44,8 @@ class Task:
     """The mean loss of a batch, from outputs and targets."""
     metric: Callable[[Tensor, Tensor], float | Tensor] = accuracy
     """The score of a whole data set, from outputs and targets."""
-    direction: Literal["maximize", "minimize"] = "maximize"
-    """Whether a larger or a smaller metric is better."""
+    direction: Literal["maximize", "minimize"] | None = None
+    """Whether a larger or a smaller metric is better. Any metric but the default needs it."""
     prepare: Callable[[Tensor], Tensor] | None = None
     """Applied to each batch of inputs on the device, so that images can be stored as bytes."""
     fused: "Callable[[EngineSetup], Engine] | None" = None
@@ -63,12 +63,21 @@ class Task:
                 raise LrsearchError(f"Task.{name} must be a function; got {value!r}.")
             if isinstance(value, type) and name != "model":
                 raise LrsearchError(f"Task.{name} must be a function, not a class: write {value.__name__}().")
-        if self.direction not in ("maximize", "minimize"):
+        if self.direction is None and self.metric is not accuracy:
+            raise LrsearchError(
+                f'Say which way {self.metric_name} is better: direction="maximize" or direction="minimize".'
+            )
+        if self.direction not in (None, "maximize", "minimize"):
             raise LrsearchError(unknown_name("Task.direction", str(self.direction), ("maximize", "minimize")))
         _check_data("train", self.train)
         _check_data("validation", self.validation)
         if self.test is not None:
             _check_data("test", self.test)
+
+    @property
+    def goal(self) -> Literal["maximize", "minimize"]:
+        """`direction`, with its default filled in."""
+        return self.direction or "maximize"
 
     @property
     def metric_name(self) -> str:

@@ -1,5 +1,6 @@
 """What a worker process is told when it starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,8 @@ class Assignment:
     name: str
     settings: dict[str, Any] | None = None
     """Create the study with these, or check it against them. None joins it as it is stored."""
+    insisted: Sequence[str] = ()
+    """The keys of `settings` that the command itself gave. Only these may lower a stored total."""
     task: str | None = None
     """The task that the operator named. Without one, only an installed task is loaded."""
     device: str = "auto"

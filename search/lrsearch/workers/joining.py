@@ -74,7 +74,7 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
         )
     study.header.check_task(study.name, summary)
     if assignment.settings:
-        database.patiently(lambda: study.adjust(settings), notify)
+        database.patiently(lambda: study.adjust(settings, assignment.insisted), notify)
     database.patiently(study.refresh, notify)
 
     standing = Standing(study)
@@ -92,7 +92,7 @@ def load_allowed_task(settings: Settings, named: str | None) -> Task:
 
 
 def summarise(task: Task, pack: Pack) -> TaskSummary:
-    return TaskSummary(task.metric_name, task.direction, pack.updates, fingerprint(task))
+    return TaskSummary(task.metric_name, task.goal, pack.updates, fingerprint(task))
 
 
 def pack_limit(settings: Settings, results: int, workers: int) -> int:

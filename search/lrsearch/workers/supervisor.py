@@ -76,7 +76,8 @@ class Supervisor:
         try:
             self._start(assignment)
             next_tick = 0.0
-            while self._children:
+            # A paused or stuck worker must not hold up a study that the others have finished.
+            while self._children and not self._done:
                 with suppress(Empty):
                     self._handle(*self._inbox.get(timeout=TICK_SECONDS))
                 if self._ready and time.monotonic() >= next_tick:
@@ -120,14 +121,14 @@ class Supervisor:
     def _bury(self, child: _Child, status: int) -> None:
         self._children.remove(child)
         child.ask_to_stop()
-        if not child.said_goodbye and not self._done:
+        if not child.said_goodbye:
             ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
             if child.deaths + 1 < MOST_DEATHS_IN_A_ROW:
                 self._notify(f"A worker {ending}; starting another.")
                 self._start(child.assignment, child.deaths + 1)
                 return
             self._problem = f"A worker {ending}, {MOST_DEATHS_IN_A_ROW} times in a row. Is memory short?"
-        if status and self._children and not self._done:
+        if status and self._children:
             self._notify(
                 f"{self._problem.strip().splitlines()[-1]} One worker has stopped; the others go on."
             )
