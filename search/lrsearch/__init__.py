@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from lrsearch.api import best, extend, run, status, studies, train, work
     from lrsearch.schedules import Schedule
     from lrsearch.study.pruner import SchedulePruner
-    from lrsearch.training.task import Task
+    from lrsearch.training.task import Multiscale, Task
 
 __all__ = [
     "LrsearchError",
+    "Multiscale",
     "Schedule",
     "SchedulePruner",
     "Task",
@@ -27,6 +28,7 @@ __all__ = [
 
 # torch and Optuna take seconds to import, so each name loads on first use.
 _HOMES = {
+    "Multiscale": "lrsearch.training.task",
     "Schedule": "lrsearch.schedules",
     "SchedulePruner": "lrsearch.study.pruner",
     "Task": "lrsearch.training.task",

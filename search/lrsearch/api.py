@@ -211,5 +211,7 @@ def _repeat(trial: Trial, stored: Settings, asked: Settings) -> RunSpec:
         spec = replace(spec, momentum=point_in(training.momentum))
     if training.weight_decay != stored.training.weight_decay:
         spec = replace(spec, weight_decay=point_in(training.weight_decay))
+    if spec.ladder:
+        spec = replace(spec, ladder=spec.ladder.replaying(trial.curve("grid"), stored.training.epochs))
     # The rates as they were trained, so that a controller does not react anew to other data.
     return replace(spec, schedule=trial.schedule)

@@ -34,6 +34,8 @@ def write(text: str, output: Path | None) -> None:
 
 
 def show_best(best: "Best", as_json: bool) -> None:
+    from lrsearch.results.wording import boosts_sentence
+
     if as_json:
         _json(best.to_dict())
         return
@@ -71,6 +73,8 @@ def show_best(best: "Best", as_json: bool) -> None:
         f"  Tuned for {tuning.optimizer}, momentum {tuning.momentum:.3g}, "
         f"weight decay {tuning.weight_decay:.3g}, batch size {tuning.batch_size}, epochs {tuning.epochs}."
     )
+    if boosts := boosts_sentence(tuning):
+        _say(f"  {boosts}")
     if (top := best.top).number != best.number:
         _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.accuracy)}.")
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lrsearch.config.section import Section, normal_key, normal_keys
-from lrsearch.config.settings import Settings, names_a_file
+from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError, unknown_name
 
 MOST_BYTES = 1_000_000
@@ -63,7 +63,12 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
         bundled = unknown_name("bundled study", str(study), bundled_studies())
         raise LrsearchError(f"There is no study file at {study}. {bundled}")
     try:
-        settings = override(_read_toml(path), overrides or {})
+        table = _normalised(_read_toml(path))
+        if isinstance(table.get("options"), dict):
+            table["options"] = _locate_data(table["options"], path.resolve().parent)
+        settings = override(table, overrides or {})
+        # What is still relative came from the command line.
+        settings = settings.model_copy(update={"options": _locate_data(settings.options, Path.cwd())})
     except LrsearchError as error:
         raise LrsearchError(f"{path.name}: {error}") from None
     return StudyFile(path.stem, settings, path.resolve().parent)
@@ -97,6 +102,14 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         except tomllib.TOMLDecodeError:
             overrides[key.strip()] = text.strip()
     return overrides
+
+
+def _locate_data(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`options` with the paths of data files made absolute."""
+    return {
+        key: os.path.normpath(folder / Path(value).expanduser()) if names_data(value) else value
+        for key, value in options.items()
+    }
 
 
 def _refuse_misplaced_keys(table: dict[str, Any]) -> None:

@@ -1,9 +1,10 @@
 """What goes into one training run, and what each of its epochs gives back."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
 
+from lrsearch.config.multiscale import Ladder
 from lrsearch.schedules import Schedule
 
 
@@ -15,6 +16,8 @@ class RunSpec:
     seed: int
     momentum: float
     weight_decay: float
+    # Not in the repr, by which checkpoints that have no ladder know their run.
+    ladder: Ladder | None = field(default=None, repr=False)
 
     def values(self) -> dict[str, Any]:
         """Everything that a search can vary, under the names of its Optuna parameters."""
@@ -26,6 +29,7 @@ class RunSpec:
             "momentum": self.momentum,
             "weight_decay": self.weight_decay,
             **{f"{schedule.family}.{name}": value for name, value in schedule.shape.items()},
+            **(self.ladder.values() if self.ladder else {}),
         }
 
 
@@ -41,6 +45,28 @@ class EpochResult:
     """On the validation data, of the weights averaged over the epoch. Only pruning uses it."""
     seconds: float
     """The time of the training updates, without evaluation."""
+
+
+@dataclass(frozen=True)
+class GridEpoch(EpochResult):
+    """One epoch of a run that has a ladder."""
+
+    grid: int
+    recognised: float
+    """The share of the training examples, at the end of the epoch."""
+    cpu_seconds: float
+    """The thread's time since the run began: in updates, boosts, and the counts that a rule waited for."""
+
+
+class Picture(TypedDict):
+    """A net's first hidden units at one moment of a run."""
+
+    moment: str
+    grid: int
+    smoothness: float
+    """Of all its units."""
+    units: list[list[int]]
+    """Each one's weights, row by row, as small whole numbers in proportion to its largest."""
 
 
 def derive_seed(*labels: object) -> int:

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from lrsearch.config.multiscale import MultiscaleSettings
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.schedules import ScheduleSettings
 from lrsearch.config.section import ANY_CASE, Real, Section, Whole, normal_keys
@@ -47,6 +48,11 @@ def _read_task(task: str) -> str:
     return task.lower()
 
 
+def names_data(option: object) -> bool:
+    """Whether a value under `[options]` is the path of a data file."""
+    return isinstance(option, str) and option.lower().endswith(".npz")
+
+
 class TrainingSettings(Section):
     epochs: Whole = Field(default=8, ge=1, le=MOST_EPOCHS)
     batch_size: Whole = Field(default=128, ge=1, le=1_000_000)
@@ -59,6 +65,8 @@ class TrainingSettings(Section):
     """"all" trains on the validation data too, and scores on the test data."""
     pack: Annotated[int | Literal["auto"], PlainValidator(_read_pack)] = "auto"
     """The most runs that one worker trains at once on the packed engine."""
+    shuffle: bool = True
+    """False takes the examples in their stored order, in every epoch."""
 
     @property
     def scored_on(self) -> Literal["validation", "test"]:
@@ -102,6 +110,7 @@ class Settings(Section):
     pruner: Annotated[Literal["schedule", "none", "median", "hyperband"], ANY_CASE] = "schedule"
     training: TrainingSettings = TrainingSettings()
     schedules: ScheduleSettings = ScheduleSettings.read({})
+    multiscale: MultiscaleSettings = MultiscaleSettings()
     confirm: ConfirmSettings = ConfirmSettings()
     faults: FaultSettings = FaultSettings()
 
@@ -109,6 +118,19 @@ class Settings(Section):
     @classmethod
     def _any_case_unless_the_users_own(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         return options if names_a_file(info.data.get("task", "")) else normal_keys(options)
+
+    @model_validator(mode="after")
+    def _ladders_fit(self) -> Self:
+        ladders, epochs = self.multiscale.grids, self.training.epochs
+        if not ladders and self.multiscale != MultiscaleSettings():
+            raise LrsearchError(
+                '[multiscale] has settings but no grids: add some, such as grids = "8-16-32".'
+            )
+        if ladders and epochs < len(ladders[0]):
+            raise LrsearchError(
+                f"training.epochs must be at least {len(ladders[0])}, one for each grid; got {epochs}."
+            )
+        return self
 
     def check_runnable(self) -> None:
         """Refuse settings that suit a single run but not a study."""
@@ -128,10 +150,11 @@ class Settings(Section):
                 )
 
     def fixed_run(self, schedule: Schedule, seed: int) -> RunSpec:
-        """A run of a given schedule. A searched momentum or weight decay takes the middle of its range."""
+        """A run of a given schedule. Whatever else is searched takes the middle of its range."""
         if self.schedules.per_epoch and schedule.stairs is None:
             schedule = schedule.replace(stairs=self.training.epochs)
-        return RunSpec(schedule, seed, point_in(self.training.momentum), point_in(self.training.weight_decay))
+        momentum, weight_decay = point_in(self.training.momentum), point_in(self.training.weight_decay)
+        return RunSpec(schedule, seed, momentum, weight_decay, self.multiscale.ladder({}))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `Settings.read` turns back into these settings."""

@@ -116,4 +116,6 @@ def _verdict_data(verdict: Verdict) -> dict[str, Any]:
 def _candidate_data(candidate: Candidate) -> dict[str, Any]:
     fields = ("number", "name", "is_baseline", "accuracy", "spread", "test_accuracy", "diverged")
     data = {field: getattr(candidate, field) for field in fields}
+    if candidate.cpu_seconds is not None:
+        data["cpu_seconds"] = candidate.cpu_seconds
     return data | {"schedule": candidate.schedule.to_dict(), "scores": list(candidate.scores.values())}

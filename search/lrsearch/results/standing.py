@@ -11,12 +11,19 @@ from lrsearch.study.trials import Trial, ranked
 
 
 def family_champions(order: Iterable[Trial]) -> dict[str, Trial]:
-    """Each searched family's first trial in `order`."""
+    """Each searched family's first trial in `order`: in a multiscale study, with boosts and without."""
     champions: dict[str, Trial] = {}
     for trial in order:
         if trial.name is None:
-            champions.setdefault(trial.family, trial)
+            champions.setdefault(trial.entrant, trial)
     return champions
+
+
+def baseline_trials(order: Iterable[Trial]) -> list[Trial]:
+    """The first constant and cosine baselines in `order` and, in a multiscale study, the first direct one."""
+    champions = [trial for trial in family_champions(order).values() if trial.is_baseline]
+    usual = [trial for family in BASELINES for trial in champions if trial.family == family]
+    return list(dict.fromkeys(usual + champions[:1]))
 
 
 class Standing:
@@ -60,9 +67,8 @@ class Standing:
             return 0
         settings = self.header.settings
         families = settings.schedules.families if settings.trials else ()
-        searched = min(
-            len(families), settings.confirm.finalists + sum(name in families for name in BASELINES)
-        )
+        entrants = len(families) * (2 if len(settings.multiscale.grids) > 1 else 1)
+        searched = min(entrants, settings.confirm.finalists + sum(name in families for name in BASELINES))
         return (searched + len(settings.schedules.named)) * settings.confirm.seeds
 
     @cached_property
@@ -90,6 +96,8 @@ class Standing:
     def _candidates(self) -> list[int]:
         champions = family_champions(self.ranking)
         finalists = list(champions.values())[: self.header.settings.confirm.finalists]
-        baselines = [champions[family] for family in BASELINES if family in champions]
+        # Should direct training lead, the best multiscale trial is still measured beside it.
+        finalists += [trial for trial in champions.values() if trial.boosts][:1]
+        baselines = baseline_trials(self.ranking)
         named = [trial for trial in self.ranking if trial.name is not None]
         return sorted({trial.number for trial in finalists + baselines + named})

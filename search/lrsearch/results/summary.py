@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from statistics import fmean
 
-from lrsearch.config.schedules import BASELINES
+from lrsearch.config.multiscale import boost_epochs
 from lrsearch.errors import LrsearchError
 from lrsearch.results import wording
 from lrsearch.results.leaderboard import Place, leaderboard
 from lrsearch.results.standing import Standing
 from lrsearch.results.verdict import Candidate, Verdict, decide, in_order
-from lrsearch.schedules.export import Tuning
+from lrsearch.schedules.export import MultiscaleTuning, Tuning
 from lrsearch.study.roster import WorkerEntry, read_workers
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome, Trial
@@ -86,6 +87,7 @@ class Summary:
         sentences, caveats = [wording.ON_TEST_DATA if on_test_data else wording.NONE_FINISHED], []
         if decision:
             sentences = list(wording.decision_sentences(decision, candidates, self.study))
+            sentences += wording.multiscale_sentences(candidates, self.study)
             caveats = list(wording.caveats(decision, candidates, self.study))
         stale = self.standing.verdict_is_stale
         return Verdict(
@@ -114,7 +116,7 @@ class Summary:
     def tuning(self, trial: Trial) -> Tuning:
         """The conditions under which this trial's schedule was found."""
         training = self.header.settings.training
-        return Tuning(
+        tuning = Tuning(
             optimizer=training.optimizer,
             momentum=trial.spec.momentum,
             weight_decay=trial.spec.weight_decay,
@@ -122,16 +124,29 @@ class Summary:
             epochs=training.epochs,
             total_steps=self.header.task.updates,
         )
+        if trial.spec.ladder is None:
+            return tuning
+        steps = tuning.total_steps // tuning.epochs
+        return MultiscaleTuning(
+            **vars(tuning),
+            grids=list(trial.spec.ladder.grids),
+            boost_steps=[epoch * steps for epoch in boost_epochs(trial.curve("grid"))],
+            trained_steps=trial.epochs * steps,
+        )
 
     def _candidate(self, number: int) -> Candidate:
         trial, reruns = self.trial(number), self.reruns(number)
+        finished = [run for run in reruns.values() if run.outcome is Outcome.FINISHED]
+        times = [seconds for run in finished for seconds in run.curve("cpu_seconds")[-1:]]
         return Candidate(
             number=number,
-            name=trial.name or trial.family,
+            name=trial.name or trial.entrant,
             schedule=trial.schedule,
             # A family enters once, with its best trial, so any searched constant or cosine is the baseline.
-            is_baseline=trial.name is None and trial.family in BASELINES,
+            is_baseline=trial.is_baseline,
             scores={seed: run.accuracy for seed, run in reruns.items() if run.accuracy is not None},
             test_scores=[run.test_accuracy for run in reruns.values() if run.test_accuracy is not None],
             diverged=sum(run.outcome is Outcome.DIVERGED for run in reruns.values()),
+            cpu_seconds=fmean(times) if times else None,
+            boosts=trial.boosts,
         )

@@ -25,6 +25,9 @@ class Candidate:
     test_scores: Sequence[float] = ()
     diverged: int = 0
     """On how many seeds it diverged."""
+    cpu_seconds: float | None = None
+    """In a multiscale study, the mean CPU time of a run."""
+    boosts: bool = False
 
     @property
     def accuracy(self) -> float | None:
@@ -41,7 +44,9 @@ class Candidate:
 
     @property
     def complexity(self) -> int:
-        return BASELINES.index(self.name) if self.is_baseline else len(BASELINES)
+        if self.is_baseline and self.schedule.family in BASELINES:
+            return BASELINES.index(self.schedule.family)
+        return len(BASELINES) + (not self.is_baseline)
 
 
 @dataclass(frozen=True)

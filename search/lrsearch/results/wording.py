@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from lrsearch.config.multiscale import BOOST_PARAMETERS
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in
@@ -11,6 +12,7 @@ from lrsearch.results.comparison import Finding
 from lrsearch.results.scores import score_text
 from lrsearch.results.verdict import Candidate, Comparison, Decision
 from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
+from lrsearch.schedules.export import MultiscaleTuning, Tuning
 from lrsearch.study.address import parse_storage
 from lrsearch.study.contest import FAIR_SWEEP
 from lrsearch.study.header import Header
@@ -48,7 +50,32 @@ def decision_sentences(
         against = f"Against the best {comparison.baseline.name} schedule, {winner.name} is"
         yield f"{against} {_finding(decision, comparison, study)}"
     if not decision.comparisons and not winner.is_baseline:
-        yield "It was measured against no baseline: the search has no finished constant or cosine trial."
+        missing = "direct" if study.settings.multiscale.grids else "constant or cosine"
+        yield f"It was measured against no baseline: the search has no finished {missing} trial."
+
+
+def multiscale_sentences(candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[str]:
+    """The best multiscale candidate beside the best direct one, whichever has won."""
+    timed = [(c, c.cpu_seconds) for c in candidates if c.cpu_seconds is not None]
+    sides = [next((pair for pair in timed if pair[0].boosts is boosts), None) for boosts in (True, False)]
+    if sides[0] and sides[1]:
+        (multiscale, own), (direct, other) = sides[0], sides[1]
+        yield (
+            f"In {own:.3g} s of CPU time a run, {_called(multiscale)} reached {study.header.task.metric} "
+            f"{score_text(multiscale.accuracy)}; in {other:.3g} s, {_called(direct)} reached "
+            f"{score_text(direct.accuracy)}."
+        )
+
+
+def boosts_sentence(tuning: Tuning) -> str | None:
+    """The grids that a schedule was trained on, if it has any."""
+    if not isinstance(tuning, MultiscaleTuning):
+        return None
+    ends = [
+        step * tuning.epochs // tuning.total_steps for step in (*tuning.boost_steps, tuning.trained_steps)
+    ]
+    stages = [f"{grid} until epoch {end}" for grid, end in zip(tuning.grids, ends, strict=False)]
+    return f"Trained on grid {', then '.join(stages)}."
 
 
 def _finding(decision: Decision, comparison: Comparison, study: StoredStudy) -> str:
@@ -100,11 +127,11 @@ def caveats(decision: Decision, candidates: Sequence[Candidate], study: StoredSt
 def edges(header: Header, spec: RunSpec) -> Iterator[tuple[str, str, float]]:
     """The parameters that lie at an end of their range, where the range could have gone further."""
     family = FAMILIES[spec.schedule.family]
-    parameters = {"peak": PEAK, "warmup": WARMUP}
+    parameters = {"peak": PEAK, "warmup": WARMUP} | BOOST_PARAMETERS
     parameters |= {f"{family.name}.{name}": parameter for name, parameter in family.parameters.items()}
     values = spec.values()
     for name, space in header.spaces(family.name).items():
-        if not isinstance(space, Range):
+        if not isinstance(space, Range) or name not in values:
             continue
         lowest, highest = (parameters[name].low, parameters[name].high) if name in parameters else (0, None)
         position = position_in(space, values[name])

@@ -63,6 +63,17 @@ class Tuning:
     total_steps: int
 
 
+@dataclass(frozen=True)
+class MultiscaleTuning(Tuning):
+    """Training on a ladder of grids. The schedule's rates already hold what each boost did to them."""
+
+    grids: list[int]
+    boost_steps: list[int]
+    """The first update on each grid after the first, counting from 0."""
+    trained_steps: int
+    """Fewer than `total_steps` if a stopping rule ended the run."""
+
+
 def export(schedule: Schedule, tuning: Tuning, format: str) -> str:
     """The text of a file that holds the schedule and says what it was tuned for."""
     writers = {"torch": _torch_file, "json": _json_file, "csv": _csv_file}

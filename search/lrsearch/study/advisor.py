@@ -31,6 +31,13 @@ class Contender:
     """The accuracy of each epoch's averaged weights."""
     pruner_notes: dict[str, Any] = field(default_factory=dict)
     """What the pruner has asked to remember about this trial."""
+    grids: Sequence[float] = ()
+    """The grid of each epoch, if the run has a ladder."""
+
+    def judged(self) -> dict[int, float]:
+        """The signal by epoch. On a coarse grid a run is not pruned, and no other is measured against it."""
+        skipped = self.spec.ladder.unjudged(self.grids) if self.spec.ladder else 0
+        return dict(enumerate(self.signal[skipped:], start=skipped + 1))
 
 
 class _Snapshot(InMemoryStorage):
@@ -101,7 +108,10 @@ class Advisor:
     def _freeze_stored(self, trial: Trial) -> FrozenTrial:
         # TPE ranks a pruned trial without any reports below all others, where a diverged one belongs.
         signal = [] if trial.outcome is Outcome.DIVERGED else trial.curve("averaged_accuracy")
-        contender = Contender(trial.number, trial.spec, signal, trial.attributes.get("pruner_notes", {}))
+        if trial.outcome is Outcome.FINISHED:  # One that met its stopping rule keeps its last score.
+            signal += signal[-1:] * (self._header.settings.training.epochs - len(signal))
+        notes = trial.attributes.get("pruner_notes", {})
+        contender = Contender(trial.number, trial.spec, signal, notes, trial.curve("grid"))
         frozen = self._freeze(contender, TrialState[trial.state], trial.accuracy)
         if trial.outcome is not Outcome.RUNNING:
             self._settled[trial.number] = frozen
@@ -116,10 +126,10 @@ class Advisor:
             datetime_start=None,
             datetime_complete=None,
             params=self.space.parameters(contender.spec),
-            distributions=self.space.distributions(contender.spec.schedule.family),
+            distributions=self.space.distributions_of(contender.spec),
             user_attrs={},
             system_attrs=contender.pruner_notes,
-            intermediate_values=dict(enumerate(contender.signal, start=1)),
+            intermediate_values=contender.judged(),
         )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from lrsearch.config.multiscale import GRIDS, grids_text
 from lrsearch.config.schedules import BASELINES
 from lrsearch.config.spaces import point_in
 from lrsearch.schedules import Range, Schedule
@@ -17,6 +18,7 @@ SWEEP = (0.625, 0.375, 0.875, 0.125)
 FAIR_SWEEP = 3
 """With fewer finished trials than this, a baseline can hardly be called tuned."""
 TRIALS_PER_FAMILY = 3
+DIRECT = "direct"
 
 _SHARED = ("warmup", "momentum", "weight_decay")
 
@@ -75,33 +77,54 @@ def _baselines(header: Header) -> list[str]:
     return [family for family in BASELINES if family in header.settings.schedules.families]
 
 
+def _has_boosts(header: Header) -> bool:
+    return len(header.settings.multiscale.grids) > 1
+
+
+def _challengers(header: Header) -> list[str]:
+    """Who gets a rematch."""
+    return [DIRECT, *_baselines(header)] if _has_boosts(header) else _baselines(header)
+
+
 def _rematch_slots(header: Header) -> int:
     """One for each baseline, once that is at most a quarter of the allowance."""
-    baselines = len(_baselines(header))
+    baselines = len(_challengers(header))
     return baselines if 4 * baselines <= _allowance(header) else 0
 
 
 def _openings(header: Header) -> list[SearchJob]:
-    """Round by round: a sweep of rates for each baseline, and a few tries for every other family."""
+    """Round by round: a sweep of rates for each baseline, and a few tries for every other family.
+
+    In a multiscale study the sweeps train directly, and every family has its tries on the longest ladder.
+    """
     baselines = _baselines(header)
     others = [family for family in header.settings.schedules.families if family not in baselines]
+    ladders = header.settings.multiscale.grids
+    direct, longest = ({GRIDS: grids_text(ladders[end])} if ladders else {} for end in (-1, 0))
+    if _has_boosts(header):
+        baselines, others = baselines or others[:1], others + baselines
     # An untuned baseline would make any winner look good, so sweeps have first call on half the allowance.
     urgent_rounds = min(FAIR_SWEEP, _allowance(header) // max(1, 2 * len(baselines)))
     urgent: list[SearchJob] = []
     rest: list[SearchJob] = []
     for round_, position in enumerate(SWEEP):
         peak = point_in(header.peak, position)
-        sweeps = [SearchJob(f"sweep/{name}/{round_}", {"family": name, "peak": peak}) for name in baselines]
+        sweeps = [
+            SearchJob(f"sweep/{name}/{round_}", {"family": name, "peak": peak} | direct) for name in baselines
+        ]
         (urgent if round_ < urgent_rounds else rest).extend(sweeps)
         if round_ < TRIALS_PER_FAMILY:
             # All families meet the same rates, so that none drops out over an unlucky draw.
-            rest += [SearchJob(f"opening/{name}/{round_}", {"family": name, "peak": peak}) for name in others]
+            rest += [
+                SearchJob(f"opening/{name}/{round_}", {"family": name, "peak": peak} | longest)
+                for name in others
+            ]
     return urgent + rest
 
 
 def _rematches(header: Header, ledger: Ledger) -> list[SearchJob]:
     """Those that are still owed."""
-    jobs = (_rematch(header, baseline, list(ledger.results.values())) for baseline in _baselines(header))
+    jobs = (_rematch(header, baseline, list(ledger.results.values())) for baseline in _challengers(header))
     owed = [job for job in jobs if job and job.key not in ledger.attempts]
     return owed[: max(0, min(_rematch_slots(header), _forced_left(header, ledger)))]
 
@@ -113,14 +136,26 @@ def _rematch(header: Header, baseline: str, results: list[Trial]) -> SearchJob |
     to that family's shape.
     """
     order = ranked((trial for trial in results if trial.name is None), header.task.sign)
-    own_best = next((trial for trial in order if trial.family == baseline), None)
+    settings = header.settings
+    budget = f"{settings.trials}/{settings.timeout:g}" if settings.timeout else settings.trials
+    key = f"rematch/{baseline}/{budget}"
+    if baseline == DIRECT:
+        return _direct_rematch(header, key, order)
+    own_best = next((trial for trial in order if trial.family == baseline and not trial.boosts), None)
     spaces = header.spaces(baseline)
     if own_best is None or own_best is order[0] or not any(isinstance(spaces[n], Range) for n in _SHARED):
         return None
     leader = order[0].spec.values()
-    # A constant rate never anneals, so it needs a lower peak than a decaying leader's.
-    borrowed = _SHARED if baseline == "constant" else (*_SHARED, "peak")
+    # A constant rate never anneals, so it needs a lower peak than a decaying leader's. So does a fine grid.
+    borrowed = _SHARED if baseline == "constant" or order[0].boosts else (*_SHARED, "peak")
     fixed = own_best.spec.values() | {name: leader[name] for name in borrowed}
-    settings = header.settings
-    budget = f"{settings.trials}/{settings.timeout:g}" if settings.timeout else settings.trials
-    return SearchJob(f"rematch/{baseline}/{budget}", fixed)
+    return SearchJob(key, fixed)
+
+
+def _direct_rematch(header: Header, key: str, order: list[Trial]) -> SearchJob | None:
+    """A multiscale leader's schedule without its boosts, at the peak that has suited direct training best."""
+    if not order or not order[0].boosts:
+        return None
+    peak = next((trial for trial in order if not trial.boosts), order[0]).spec.schedule.peak
+    direct = grids_text(header.settings.multiscale.grids[-1])
+    return SearchJob(key, order[0].spec.values() | {"peak": peak, GRIDS: direct})

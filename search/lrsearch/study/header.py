@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
 from lrsearch.config.files import override
-from lrsearch.config.settings import Settings, names_a_file
+from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Range
 
@@ -51,6 +51,7 @@ class Header:
             "momentum": training.momentum,
             "weight_decay": training.weight_decay,
             **{f"{family}.{name}": space for name, space in schedules.shapes[family].items()},
+            **self.settings.multiscale.spaces(),
         }
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,6 +79,10 @@ class Header:
         if names_a_file(stored["task"]) and names_a_file(asked["task"]):
             # A task file may have moved. Its fingerprint tells whether it is the same task.
             asked["task"] = stored["task"]
+        # So may a data file.
+        asked |= {
+            key: path for key, path in stored.items() if _is_data(key, path) and names_data(asked.get(key))
+        }
         if stored["schedules.families"] != asked["schedules.families"]:
             # The parameters that come and go with a family would bury the cause.
             asked = stored | {key: value for key, value in asked.items() if key in stored}
@@ -111,6 +116,10 @@ class Header:
                 f"{name!r} was started with, so their trials could not be compared. "
                 "To search the changed task, run it under another --name."
             )
+
+
+def _is_data(key: str, value: object) -> bool:
+    return key.startswith("options.") and names_data(value)
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -5,6 +5,7 @@ sweep/FAMILY/N          a baseline at one rate of its sweep
 opening/FAMILY/N        one of the first tries of another family
 sampled/N               the sampler's choice
 rematch/FAMILY/BUDGET   a baseline with the leader's other settings
+rematch/direct/BUDGET   direct training with a multiscale leader's schedule
 confirm/TRIAL/N         a finalist on its Nth fresh seed
 """
 
@@ -19,6 +20,11 @@ def schedule_name(job: str) -> str | None:
 
 def is_confirmation(job: str) -> bool:
     return kind_of(job) == "confirm"
+
+
+def keeps_pictures(job: str) -> bool:
+    """Pictures are large, so only each finalist's first confirmation run stores them."""
+    return is_confirmation(job) and job.endswith("/0")
 
 
 def is_searched(job: str) -> bool:

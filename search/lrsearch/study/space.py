@@ -10,11 +10,12 @@ from lrsearch.study.header import Header
 
 
 class SearchSpace:
-    """Parameters are named `family`, `peak`, `warmup`, `momentum`, `weight_decay` and `FAMILY.NAME`."""
+    """Names: `family`, `peak`, `warmup`, `momentum`, `weight_decay`, `FAMILY.NAME` and `multiscale.NAME`."""
 
     def __init__(self, header: Header) -> None:
         settings = header.settings
         self._stairs = settings.training.epochs if settings.schedules.per_epoch else None
+        self._multiscale = settings.multiscale
         self._spaces = {family: header.spaces(family) for family in settings.schedules.families}
         self._distributions = {
             family: {"family": self.family_distribution}
@@ -34,19 +35,29 @@ class SearchSpace:
         """The parameters that are searched when this family is tried."""
         return self._distributions[family]
 
+    def distributions_of(self, spec: RunSpec) -> dict[str, BaseDistribution]:
+        """Those that this run has: direct training has none for boosts."""
+        values = spec.values()
+        return {
+            name: each for name, each in self.distributions(spec.schedule.family).items() if name in values
+        }
+
     def spec(self, parameters: dict[str, Any], seed: int) -> RunSpec:
         family = parameters["family"]
         values = self._spaces[family] | parameters
-        shape = {name.partition(".")[2]: value for name, value in values.items() if "." in name}
+        own = f"{family}."
+        shape = {name.removeprefix(own): value for name, value in values.items() if name.startswith(own)}
         schedule = Schedule(
             family, peak=values["peak"], warmup=values["warmup"], stairs=self._stairs, **shape
         )
-        return RunSpec(schedule, seed, values["momentum"], values["weight_decay"])
+        return RunSpec(
+            schedule, seed, values["momentum"], values["weight_decay"], self._multiscale.ladder(values)
+        )
 
     def parameters(self, spec: RunSpec) -> dict[str, Any]:
         """The inverse of `spec`."""
         values = spec.values()
-        return {name: values[name] for name in self.distributions(spec.schedule.family)}
+        return {name: values[name] for name in self.distributions_of(spec)}
 
 
 def _distribution(space: Range | Choice) -> BaseDistribution:

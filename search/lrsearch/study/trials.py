@@ -6,7 +6,9 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from lrsearch.config.runs import RunSpec
+from lrsearch.config.multiscale import Ladder
+from lrsearch.config.runs import Picture, RunSpec
+from lrsearch.config.schedules import BASELINES
 from lrsearch.schedules import Schedule
 from lrsearch.study import tables
 from lrsearch.study.database import Database
@@ -66,17 +68,39 @@ class Trial:
     def spec(self) -> RunSpec:
         stored = self.attributes
         schedule = Schedule.parse(stored["schedule"])
-        return RunSpec(schedule, stored["seed"], stored["momentum"], stored["weight_decay"])
+        ladder = Ladder.from_dict(stored["ladder"]) if "ladder" in stored else None
+        return RunSpec(schedule, stored["seed"], stored["momentum"], stored["weight_decay"], ladder)
 
     @cached_property
     def schedule(self) -> Schedule:
-        """The schedule as it was trained, with whatever a controller did to it."""
+        """The schedule as it was trained, with whatever a controller or a boost did to it."""
         replay = self.attributes.get("replay")
         return Schedule.parse(replay) if replay else self.spec.schedule
 
     @property
     def family(self) -> str:
         return self.spec.schedule.family
+
+    @property
+    def boosts(self) -> bool:
+        """Whether it begins on a coarse grid."""
+        return self.spec.ladder is not None and not self.spec.ladder.direct
+
+    @property
+    def entrant(self) -> str:
+        """What it competes as. In a multiscale study, each family enters with boosts and without."""
+        if self.spec.ladder is None:
+            return self.family
+        return f"{'multiscale' if self.boosts else 'direct'} {self.family}"
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether winners are measured against its kind: constant and cosine, or else direct training."""
+        return self.name is None and (not self.boosts if self.spec.ladder else self.family in BASELINES)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return list(self.attributes.get("pictures", ()))
 
     def curve(self, field: str) -> list[float]:
         """One field of `EpochResult`, for each epoch so far."""

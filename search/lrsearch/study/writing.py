@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from optuna.trial import TrialState, create_trial
 
-from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.config.runs import EpochResult, Picture, RunSpec
 from lrsearch.schedules import Schedule
 from lrsearch.study.database import Database
 from lrsearch.study.roster import WorkerEntry
@@ -23,8 +23,9 @@ class Ending:
 
     outcome: Outcome
     replay: Schedule | None = None
-    """The schedule as trained, where a controller changed it."""
+    """The schedule as trained, where a controller or a boost changed it."""
     test_accuracy: float | None = None
+    pictures: Sequence[Picture] = ()
 
 
 def start_trial(
@@ -42,10 +43,12 @@ def start_trial(
         "engine": worker.engine,
         "started": time.time(),
     }
+    if spec.ladder:
+        attributes["ladder"] = asdict(spec.ladder)
     template = create_trial(
         state=TrialState.RUNNING,
         params=space.parameters(spec) if space else None,
-        distributions=space.distributions(spec.schedule.family) if space else None,
+        distributions=space.distributions_of(spec) if space else None,
         user_attrs=attributes,
     )
     return database.storage.create_new_trial(study_id, template)
@@ -58,9 +61,8 @@ def report_epochs(
     storage = database.storage
     for epoch, result in enumerate(history[stored:], start=stored + 1):
         storage.set_trial_intermediate_value(trial_id, epoch, result.averaged_accuracy)
-    curves = {
-        field.name: [getattr(result, field.name) for result in history] for field in fields(EpochResult)
-    }
+    names = [field.name for field in fields(history[0] if history else EpochResult)]
+    curves = {name: [getattr(result, name) for result in history] for name in names}
     storage.set_trial_user_attr(trial_id, "history", curves | {"updated": time.time()})
     if notes:
         storage.set_trial_user_attr(trial_id, "pruner_notes", notes)
@@ -72,6 +74,7 @@ def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult],
         "diverged": ending.outcome is Outcome.DIVERGED or None,
         "replay": ending.replay and str(ending.replay),
         "test_accuracy": ending.test_accuracy,
+        "pictures": ending.pictures or None,
     }
     for key, value in attributes.items():
         if value is not None:

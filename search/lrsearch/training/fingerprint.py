@@ -31,7 +31,7 @@ _LAYER_SETTINGS = (
 
 
 def fingerprint(task: Task) -> dict[str, str]:
-    """A short digest for each part of `task`: "data", "model", "loss" and "metric"."""
+    """A short digest for each part of `task`: "data", "model", "loss", "metric" and any "grids"."""
     with users_code("reading its data"):
         data = [_data(part) for part in (task.train, task.validation, task.test) if part is not None]
     with users_code("making its model"):
@@ -42,6 +42,9 @@ def fingerprint(task: Task) -> dict[str, str]:
         "loss": list(_describe(task.loss, [])),
         "metric": [task.goal, *_describe(task.metric, [])],
     }
+    if scales := task.multiscale:
+        functions = [scales.model, scales.prepare, scales.boost, scales.recognised]
+        parts["grids"] = list(_describe([scales.grids, functions], []))
     return {name: hashlib.sha256(repr(part).encode()).hexdigest()[:16] for name, part in parts.items()}
 
 

@@ -10,12 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lrsearch.config.runs import EpochResult, RunSpec, derive_seed
+from lrsearch.config.runs import EpochResult, GridEpoch, Picture, RunSpec, derive_seed
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training import data
+from lrsearch.training.boosting import check_ladders
 from lrsearch.training.engines.base import KeepsStatistics
 from lrsearch.training.engines.choice import choose_engine, release_memory
+from lrsearch.training.engines.grids import GridEngine
 from lrsearch.training.faults import is_out_of_memory
 from lrsearch.training.models import new_model
 from lrsearch.training.randomness import seeded
@@ -82,6 +84,7 @@ class Pack:
                 f'With training.data = "all", {spec.schedule.family} would set its rates from the test data. '
                 "Replay a finished trial instead."
             )
+        check_ladders(self._task, [spec.ladder.grids] if spec.ladder else [])
         if resume is not None:
             with suppress(Exception):  # a damaged file fails in too many ways to list
                 run = self._new_run(spec)
@@ -133,6 +136,10 @@ class Pack:
         """A copy of the run's model as it stands, on the CPU and in evaluation mode."""
         return self._engine.model(self._slots[run]).eval()
 
+    def pictures(self) -> list[Picture]:
+        """The hidden units of a multiscale task's one run, around its boosts and now."""
+        return self._engine.pictures() if isinstance(self._engine, GridEngine) else []
+
     def checkpoint(self, run: Run, path: Path) -> None:
         """Save the run, for `add` to resume."""
         save_checkpoint(path, self._identity(run.spec), run, self._engine.state(self._slots[run]))
@@ -143,7 +150,11 @@ class Pack:
         order = torch.arange(self._examples).repeat(self.size, 1)
         rates = torch.zeros(self.size, self._batches, dtype=torch.float64)
         for run, slot in active.items():
-            order[slot], rates[slot] = run.epoch_order(self._examples), run.epoch_rates()
+            rates[slot] = run.epoch_rates()
+            if self._training.shuffle:
+                order[slot] = run.epoch_order(self._examples)
+            if isinstance(self._engine, GridEngine) and run.grid and run.grid != self._engine.grid:
+                self._engine.boost(run.grid)
         with seeded(derive_seed(*(run.epoch_seed("dropout") for run in active)), self._device):
             losses, averaged = self._update(order, rates, list(active.values()))
             weights = self._engine.weights()
@@ -155,11 +166,21 @@ class Pack:
                 averaged = self._engine.recalibrate(averaged)
         outputs, averaged_outputs = (self._validation.outputs(self._engine, w) for w in (weights, averaged))
         score, mean_losses = self._validation.score, losses.tolist()
-        return {
+        results = {
             run: EpochResult(mean_losses[slot], score(outputs[slot]), score(averaged_outputs[slot]), seconds)
             for run, slot in active.items()
             if healthy[slot]
         }
+        return {run: self._with_grid(run, result) for run, result in results.items()}
+
+    def _with_grid(self, run: Run, result: EpochResult) -> EpochResult:
+        engine, ladder = self._engine, run.spec.ladder
+        if ladder is None or not isinstance(engine, GridEngine):
+            return result
+        recognised = engine.recognised(timed=ladder.goal(engine.grid) is not None)
+        return GridEpoch(
+            **vars(result), grid=engine.grid, recognised=recognised, cpu_seconds=engine.cpu_seconds
+        )
 
     def _update(self, order: Tensor, rates: Tensor, active: list[int]) -> tuple[Tensor, Tensor]:
         """Make an epoch's updates. Returns each slot's mean loss and the mean of its snapshots."""
@@ -201,9 +222,13 @@ class Pack:
 
     def _seat(self, run: Run, state: dict[str, Any] | None = None) -> Run:
         slot = min(set(range(self.size)) - set(self._slots.values()))
-        self._engine.start(
-            slot, new_model(self._task, run.spec.seed), run.spec.momentum, run.spec.weight_decay
-        )
+        task = self._task
+        if isinstance(self._engine, GridEngine) and task.multiscale:
+            # A checkpoint holds the grid of its last epoch. A boost that is due comes with the next.
+            grids = [epoch.grid for epoch in run.history if isinstance(epoch, GridEpoch)]
+            self._engine.grid = grids[-1] if grids else run.grid or task.multiscale.grids[-1]
+            task = task.on_grid(self._engine.grid)
+        self._engine.start(slot, new_model(task, run.spec.seed), run.spec.momentum, run.spec.weight_decay)
         if state is not None:
             self._engine.restore(slot, state)
         self._slots[run] = slot
@@ -213,4 +238,5 @@ class Pack:
     def _identity(self, spec: RunSpec) -> str:
         """What a checkpoint must have in common with the run that resumes from it."""
         training = self._training.model_dump(include={"epochs", "batch_size", "optimizer", "data"})
-        return repr((spec, self.engine_name, self._examples, training))
+        unusual = (spec.ladder, self._training.shuffle) if spec.ladder or not self._training.shuffle else ()
+        return repr((spec, self.engine_name, self._examples, training, *unusual))

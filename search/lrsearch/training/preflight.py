@@ -1,6 +1,8 @@
 """Tries a task on a few batches, so that its faults show once, before any trial is spent."""
 
 import warnings
+from dataclasses import replace
+from itertools import combinations
 
 import torch
 from torch import Tensor, nn
@@ -8,13 +10,14 @@ from torch.nn.functional import cross_entropy
 
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
+from lrsearch.training.boosting import boosted, picture
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.engines.choice import engine_name
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import loss_on, new_model, prepared
-from lrsearch.training.randomness import seeded
+from lrsearch.training.randomness import CPU, seeded
 from lrsearch.training.staging import open_device, with_chosen_data
-from lrsearch.training.task import Data, Task
+from lrsearch.training.task import Data, Multiscale, Task
 
 _SCORED_EXAMPLES = 256
 
@@ -46,6 +49,32 @@ def preflight(task: Task, training: TrainingSettings, device: str) -> None:
             if data is not None:
                 with users_code(f"scoring its {name} data"), torch.no_grad():
                     _try_metric(task, model.eval(), data, batch_size, where)
+    if task.multiscale:
+        _check_grids(task, task.multiscale, training, device)
+
+
+def _check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings, device: str) -> None:
+    for grid in multiscale.grids[:-1]:
+        try:
+            preflight(task.on_grid(grid), training.model_copy(update={"data": "split"}), device)
+        except LrsearchError as error:
+            raise LrsearchError(f"On grid {grid}: {error}") from None
+    for coarse, fine in combinations(multiscale.grids, 2):
+        model = new_model(task.on_grid(coarse), 0)
+        moments = {
+            name: dict.fromkeys(("exp_avg", "exp_avg_sq"), torch.zeros_like(parameter))
+            for name, parameter in model.named_parameters()
+        }
+        model, _ = boosted(task, model, moments, fine)
+        if multiscale.units:
+            with users_code("showing its hidden units"):
+                picture(multiscale.units(model), "")
+    try:
+        with seeded(0), users_code("counting examples"), torch.no_grad():
+            counting = replace(task, metric=multiscale.recognised)
+            _try_metric(counting, new_model(task, 0).eval(), task.train, training.batch_size, CPU)
+    except LrsearchError as error:
+        raise LrsearchError(f"Multiscale.recognised, which works as a metric does, failed. {error}") from None
 
 
 def _check_direction(task: Task) -> None:

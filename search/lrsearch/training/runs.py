@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lrsearch.config.runs import EpochResult, RunSpec, derive_seed
+from lrsearch.config.runs import EpochResult, GridEpoch, RunSpec, derive_seed
 from lrsearch.schedules import Schedule
+from lrsearch.schedules.parameters import TINY
 
 
 class Run:
@@ -21,6 +22,8 @@ class Run:
         self.history: list[EpochResult] = []
         """One entry for each finished epoch. Every number in it is finite."""
         self.diverged = False
+        self._rung = 0
+        self._stopped = False
         self._epochs = epochs
         self._batches = batches
         self._sign = 1 if maximize else -1
@@ -30,13 +33,18 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        """Whether every epoch is done, or the run has diverged."""
-        return self.diverged or len(self.history) == self._epochs
+        """Whether every epoch is done, the stopping rule is met, or the run has diverged."""
+        return self.diverged or self._stopped or len(self.history) == self._epochs
+
+    @property
+    def grid(self) -> int | None:
+        """The grid of the next epoch, if the run has a ladder."""
+        return self.spec.ladder.grids[self._rung] if self.spec.ladder else None
 
     @property
     def schedule(self) -> Schedule:
-        """A schedule that replays this run's rates, with whatever its controller did to them."""
-        if self._controller is None:
+        """A schedule that replays the run's rates, with whatever its controller and boosts did to them."""
+        if self._controller is None and set(self._multipliers) == {1.0}:
             return self.spec.schedule
         to_come = [self._multipliers[-1]] * (self._epochs - len(self._multipliers))
         return self.spec.schedule.replace(multipliers=(*self._multipliers, *to_come))
@@ -59,10 +67,23 @@ class Run:
             self.diverged = True
             return
         self.history.append(result)
-        if self._controller is not None and not self.finished:
-            self._multipliers.append(self._controller.observe(self._sign * result.accuracy))
+        boosts = self._climb(result)
+        if not self.finished:
+            feedback = self._controller.observe(self._sign * result.accuracy) if self._controller else 1.0
+            self._multipliers.append(max(feedback * boosts, TINY))
             if self._multipliers[-1] != self._multipliers[-2]:
                 self._rates = torch.tensor(self.schedule.rates(len(self._rates)), dtype=torch.float64)
+
+    def _climb(self, result: EpochResult) -> float:
+        """Apply the ladder's rules, and return what the boosts so far multiply the rate by."""
+        ladder = self.spec.ladder
+        if ladder is None or not isinstance(result, GridEpoch):
+            return 1.0
+        if ladder.is_done_with(result.grid, len(self.history), self._epochs, result.recognised):
+            self._stopped = result.grid == ladder.grids[-1]
+            self._rung += not self._stopped
+        # Recorded multipliers already hold the boosts' factors.
+        return 1.0 if self.spec.schedule.multipliers else ladder.factor**self._rung
 
 
 def save_checkpoint(path: Path, identity: str, run: Run, state: dict[str, Any]) -> None:
@@ -88,7 +109,7 @@ def load_checkpoint(path: Path, identity: str, run: Run) -> dict[str, Any]:
     if saved["identity"] != identity:
         raise ValueError(f"{path} is a checkpoint of another run")
     for values in saved["history"]:
-        run.record(EpochResult(*values))
+        run.record((GridEpoch if run.spec.ladder else EpochResult)(*values))
     run.diverged = saved["diverged"]
     state: dict[str, Any] = saved["state"]
     return state

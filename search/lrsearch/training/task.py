@@ -1,8 +1,9 @@
 """A model and its data."""
 
-from collections.abc import Callable, Sized
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from torch import Tensor, nn
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from lrsearch.training.engines.base import Engine, EngineSetup
 
 Data: TypeAlias = tuple[Tensor, Tensor] | Dataset[Any]
+Carried: TypeAlias = Literal["weights", "gradient", "square"]
+"""What a boost carries: weights, or the optimizer's running mean of their gradient or of its square."""
 
 
 def accuracy(outputs: Tensor, targets: Tensor) -> float:
@@ -26,6 +29,34 @@ def accuracy(outputs: Tensor, targets: Tensor) -> float:
             'a loss, a metric and its direction, such as loss=mse_loss, metric=l1_loss, direction="minimize".'
         )
     return int((outputs.argmax(dim=1) == targets).sum()) / targets.numel()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Multiscale:
+    """How a task trains on coarser grids than its own."""
+
+    grids: Sequence[int]
+    """Rising. The last is that of the task's own `model` and `prepare`."""
+    model: Callable[[int], nn.Module]
+    """Makes a new model for a coarse grid."""
+    prepare: Callable[[Tensor, int], Tensor]
+    """A batch of stored inputs as the model for a coarse grid takes them, in place of `Task.prepare`."""
+    boost: Callable[[str, Tensor, int, Carried], Tensor] | None = None
+    """`boost(name, values, grid, kind)` is `values` on the finer `grid`, for a tensor whose shape changes."""
+    recognised: Callable[[Tensor, Tensor], float | Tensor] = accuracy
+    """The share of examples that count as learnt, from outputs and targets."""
+    units: Callable[[nn.Module], Tensor] | None = None
+    """A model's hidden units as (units, grid, grid), for the overview to draw."""
+
+    def __post_init__(self) -> None:
+        grids = self.grids
+        whole = isinstance(grids, Sequence) and all(type(grid) is int for grid in grids)
+        if not whole or not grids or not all(low < high for low, high in pairwise([0, *grids])):
+            raise LrsearchError(f"Multiscale.grids must be rising whole numbers above 0; got {grids!r}.")
+        for name in ("model", "prepare", "boost", "recognised", "units"):
+            value = getattr(self, name)
+            if not callable(value) and (name not in ("boost", "units") or value is not None):
+                raise LrsearchError(f"Multiscale.{name} must be a function; got {value!r}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +81,8 @@ class Task:
     """Applied to each batch of inputs on the device, so that images can be stored as bytes."""
     fused: "Callable[[EngineSetup], Engine] | None" = None
     """Makes a CPU engine written for this very model, loss and `prepare`."""
+    multiscale: Multiscale | None = None
+    """Lets a run begin on a coarser grid."""
 
     def __post_init__(self) -> None:
         if isinstance(self.model, nn.Module):
@@ -69,10 +102,24 @@ class Task:
             )
         if self.direction not in (None, "maximize", "minimize"):
             raise LrsearchError(unknown_name("Task.direction", str(self.direction), ("maximize", "minimize")))
+        if not isinstance(self.multiscale, Multiscale | None):
+            raise LrsearchError(f"Task.multiscale must be an lrsearch.Multiscale; got {self.multiscale!r}.")
         _check_data("train", self.train)
         _check_data("validation", self.validation)
         if self.test is not None:
             _check_data("test", self.test)
+
+    def on_grid(self, grid: int) -> "Task":
+        """The plain task that this one is on one of its grids."""
+        multiscale = self.multiscale
+        if multiscale is None or grid == multiscale.grids[-1]:
+            return replace(self, multiscale=None)
+        return replace(
+            self,
+            model=partial(multiscale.model, grid),
+            prepare=lambda inputs: multiscale.prepare(inputs, grid),
+            multiscale=None,
+        )
 
     @property
     def goal(self) -> Literal["maximize", "minimize"]:

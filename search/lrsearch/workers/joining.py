@@ -11,6 +11,7 @@ from lrsearch.schedules import Range
 from lrsearch.study.database import Database
 from lrsearch.study.header import TaskSummary
 from lrsearch.study.stored import StoredStudy
+from lrsearch.training.boosting import check_ladders
 from lrsearch.training.devices import assign_devices
 from lrsearch.training.fingerprint import fingerprint
 from lrsearch.training.loading import load_task
@@ -88,7 +89,9 @@ def load_allowed_task(settings: Settings, named: str | None) -> Task:
             f"The study trains {settings.task!r}, and a stored study is never trusted to name code. "
             "Give your copy of that file with --task FILE.py:NAME."
         )
-    return load_task(named or settings.task, settings.options)
+    task = load_task(named or settings.task, settings.options)
+    check_ladders(task, settings.multiscale.grids)
+    return task
 
 
 def summarise(task: Task, pack: Pack) -> TaskSummary:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.config.runs import EpochResult, GridEpoch, RunSpec
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
@@ -82,6 +82,8 @@ def train_once(
             pack.train_epoch()
             if not run.diverged:
                 last, epoch = run.history[-1], f"{len(run.history)}/{settings.training.epochs}"
+                if isinstance(last, GridEpoch):
+                    epoch += f", grid {last.grid}, {last.recognised:.1%} recognised"
                 notify(f"Epoch {epoch}: loss {last.loss:.4f}, {task.metric_name} {last.accuracy:.4f}")
         return Training(
             schedule=run.schedule,

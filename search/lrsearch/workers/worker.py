@@ -5,9 +5,10 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from lrsearch.config.runs import GridEpoch
 from lrsearch.errors import LrsearchError
 from lrsearch.study.advisor import Advisor, Contender
-from lrsearch.study.jobs import is_confirmation, may_prune
+from lrsearch.study.jobs import is_confirmation, keeps_pictures, may_prune
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending
 from lrsearch.training.loop import PackShrunk, Run
@@ -74,6 +75,7 @@ class Worker:
         contenders = []
         for run, seat in self._seats.items():
             seat.contender.signal = [epoch.averaged_accuracy for epoch in run.history]
+            seat.contender.grids = [epoch.grid for epoch in run.history if isinstance(epoch, GridEpoch)]
             if not run.finished and may_prune(seat.claim.trial.job):
                 contenders.append(seat.contender)
         pruned = self._advisor.to_prune(self._study.trials, contenders) if contenders else set()
@@ -100,9 +102,9 @@ class Worker:
         replay = run.schedule if run.schedule != run.spec.schedule else None
         if run.diverged or not run.finished:
             return Ending(Outcome.DIVERGED if run.diverged else Outcome.PRUNED, replay)
-        return Ending(
-            Outcome.FINISHED, replay, self._pack.test(run) if is_confirmation(claim.trial.job) else None
-        )
+        test_accuracy = self._pack.test(run) if is_confirmation(claim.trial.job) else None
+        pictures = self._pack.pictures() if run.spec.ladder and keeps_pictures(claim.trial.job) else ()
+        return Ending(Outcome.FINISHED, replay, test_accuracy, pictures)
 
     def _save_if_due(self, run: Run, seat: _Seat) -> None:
         if time.monotonic() - seat.saved_at < self._study.settings.faults.checkpoint_every:

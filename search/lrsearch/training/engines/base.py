@@ -1,7 +1,7 @@
 """What the training loop asks of an engine."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,9 @@ from lrsearch.training.task import Data, Task
 # torch.optim.AdamW's defaults. A run's momentum is its first beta.
 ADAM_BETA2 = 0.999
 ADAM_EPSILON = 1e-8
+
+Moments: TypeAlias = dict[str, dict[str, Tensor]]
+"""The optimizer's state for each named parameter, on the CPU, under the keys of `torch.optim`."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,17 @@ class Engine(Protocol):
 
     def restore(self, slot: int, state: dict[str, Any]) -> None:
         """Continue a started slot from what `state` returned."""
+
+
+@runtime_checkable
+class Boostable(Engine, Protocol):
+    """An engine of one slot whose run can move to an engine for another grid."""
+
+    def moments(self) -> Moments:
+        """A copy of the optimizer's state."""
+
+    def set_moments(self, moments: Moments) -> None:
+        """Give a run that has just started this state."""
 
 
 @runtime_checkable

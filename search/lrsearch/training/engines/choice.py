@@ -8,6 +8,7 @@ import torch
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.base import Engine, EngineSetup
+from lrsearch.training.engines.grids import GridEngine
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.engines.parity import check_against_torch
 from lrsearch.training.engines.reference import TorchEngine
@@ -38,15 +39,20 @@ def engine_name(task: Task, training: TrainingSettings, device: torch.device) ->
         raise LrsearchError(
             f'training.engine = "fused" is for built-in tasks on a CPU, but {cause}. Use "auto" instead.'
         )
+    if training.engine == "packed" and task.multiscale:
+        raise LrsearchError('training.engine = "packed", but a task with grids is never packed. Use "auto".')
     if training.engine != "auto":
         return training.engine
-    return "fused" if can_fuse else "packed" if device.type == "cuda" else "torch"
+    return "fused" if can_fuse else "packed" if device.type == "cuda" and not task.multiscale else "torch"
 
 
 def choose_engine(task: Task, training: TrainingSettings, device: torch.device, most_runs: int) -> Chosen:
     """The engine for `task`, whose data is already held where it belongs."""
     setup = EngineSetup(task, training.optimizer, training.batch_size, device)
     name = engine_name(task, training, device)
+    if task.multiscale:
+        make = task.fused if name == "fused" and task.fused else TorchEngine
+        return Chosen(GridEngine(setup, task.multiscale, make), name)
     if name == "fused" and task.fused:
         return Chosen(task.fused(setup), name)
     if name == "torch":

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from lrsearch.training.data import Reader
-from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup
+from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup, Moments
 from lrsearch.training.models import (
     calibration_rows,
     diverging_loss_on,
@@ -88,6 +88,22 @@ class TorchEngine:
     def restore(self, slot: int, state: dict[str, Any]) -> None:
         self._model.load_state_dict(state["model"])
         self._optimizer.load_state_dict(deepcopy(state["optimizer"]))
+
+    def moments(self) -> Moments:
+        state = self._optimizer.state
+        return {
+            name: {key: values.to("cpu", copy=True) for key, values in state[parameter].items()}
+            for name, parameter in self._model.named_parameters()
+            if parameter in state
+        }
+
+    def set_moments(self, moments: Moments) -> None:
+        for name, state in moments.items():
+            parameter = self._model.get_parameter(name)
+            self._optimizer.state[parameter] = {
+                key: values.clone() if key == "step" else torch.empty_like(parameter).copy_(values)
+                for key, values in state.items()
+            }
 
     def _changing(self) -> list[Tensor]:
         return [*self._trained, *map(self._model.get_buffer, self._statistics)]

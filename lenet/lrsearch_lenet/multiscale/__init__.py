@@ -1,0 +1,1 @@
+"""The task `multiscale-mlp`: a perceptron that learns on coarse images first."""

@@ -1,0 +1,102 @@
+"""An engine for each grid of a multiscale task, behind one `Engine`, and the boost from one to the next."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from torch import Tensor, nn
+
+from lrsearch.config.runs import Picture
+from lrsearch.errors import LrsearchError
+from lrsearch.training.boosting import boosted, picture
+from lrsearch.training.engines.base import Boostable, Engine, EngineSetup, KeepsStatistics
+from lrsearch.training.staging import Scorer
+from lrsearch.training.task import Data, Multiscale
+
+
+class GridEngine:
+    """Trains one run, on the grid that it has reached."""
+
+    def __init__(self, setup: EngineSetup, multiscale: Multiscale, make: Callable[[EngineSetup], Engine]):
+        self._setup = setup
+        self._multiscale = multiscale
+        self._engines: dict[int, Boostable] = {}
+        for grid in multiscale.grids:
+            engine = make(replace(setup, task=setup.task.on_grid(grid)))
+            if not isinstance(engine, Boostable):
+                raise LrsearchError('This task\'s fused engine cannot boost. Set training.engine = "torch".')
+            self._engines[grid] = engine
+        self._training_data: Scorer | None = None
+        self.grid = multiscale.grids[-1]
+        """Set it before `start`, to start on another."""
+
+    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+        self._settings = momentum, weight_decay
+        self._pictures: list[Picture] = []
+        self.cpu_seconds = 0.0
+        """This thread's time in the run's updates and boosts, and in the counts that its rules needed."""
+        self._engine.start(slot, model, momentum, weight_decay)
+
+    def boost(self, grid: int) -> None:
+        """Go on with the same run on a finer grid."""
+        self._pictures += self._picture("before a boost")
+        with self._timed():
+            model, moments = boosted(self._setup.task, self.model(0), self._engine.moments(), grid)
+            self.grid = grid
+            self._engine.start(0, model, *self._settings)
+            self._engine.set_moments(moments)
+        if grid == self._multiscale.grids[-1]:
+            self._pictures += self._picture("after the boost")
+
+    def recognised(self, *, timed: bool) -> float:
+        """The share of the training examples that the current weights recognise."""
+        if self._training_data is None:
+            task = replace(self._setup.task, metric=self._multiscale.recognised)
+            self._training_data = Scorer(task, task.train, self._setup.batch_size, self._setup.device)
+        with self._timed(timed):
+            return self._training_data.score(self._training_data.outputs(self, self.weights())[0])
+
+    def pictures(self) -> list[Picture]:
+        """The hidden units around the run's boosts, and as they are now."""
+        return self._pictures + self._picture("at the end")
+
+    def advance(self, order: Tensor, rates: Tensor) -> Tensor:
+        with self._timed():
+            return self._engine.advance(order, rates)
+
+    def weights(self) -> Tensor:
+        return self._engine.weights()
+
+    def predict(self, data: Data, weights: Tensor) -> Tensor:
+        return self._engine.predict(data, weights)
+
+    def recalibrate(self, weights: Tensor) -> Tensor:
+        return self._engine.recalibrate(weights) if isinstance(self._engine, KeepsStatistics) else weights
+
+    def model(self, slot: int) -> nn.Module:
+        return self._engine.model(slot)
+
+    def state(self, slot: int) -> dict[str, Any]:
+        own = {"pictures": list(self._pictures), "cpu_seconds": self.cpu_seconds}
+        return own | {"engine": self._engine.state(slot)}
+
+    def restore(self, slot: int, state: dict[str, Any]) -> None:
+        """The slot must have been started on the grid that `state` was taken on."""
+        self._pictures, self.cpu_seconds = list(state["pictures"]), state["cpu_seconds"]
+        self._engine.restore(slot, state["engine"])
+
+    @property
+    def _engine(self) -> Boostable:
+        return self._engines[self.grid]
+
+    def _picture(self, moment: str) -> list[Picture]:
+        units = self._multiscale.units
+        return [picture(units(self.model(0)), moment)] if units else []
+
+    @contextmanager
+    def _timed(self, counts: bool = True) -> Iterator[None]:
+        started = time.thread_time()
+        yield
+        self.cpu_seconds += counts * (time.thread_time() - started)
