@@ -40,7 +40,7 @@ def entry_point(function: Callable[P, R]) -> Callable[P, R]:
     _cache_in(folder, compiled)
 
     def call(*arguments: P.args, **keywords: P.kwargs) -> R:
-        if not compiled.signatures:
+        if not compiled.overloads:  # Not `signatures`, which takes longer than a small kernel does.
             # Of several workers that start together, one compiles and the rest load its work.
             with FileLock(folder / f"{function.__name__}.lock"):
                 compiled.compile(tuple(map(numba.typeof, arguments)))
