@@ -153,24 +153,25 @@ def fashion(seeds: int) -> None:
     def final(recipe: Recipe, seed: int) -> float:
         return run(recipe, seed).history[-1].accuracy
 
-    direct = tuned(
-        [Recipe("cosine", peak, 0.9, 10, Ladder(GRIDS[-1:])) for peak in (0.025, 0.05, 0.1, 0.2)],
-        lambda recipe: 1 - final(recipe, FIRST_TUNING_SEED),
-    )
+    tuning = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + 3)
+
+    def error(recipe: Recipe) -> float:
+        return 1 - fmean(final(recipe, seed) for seed in tuning)
+
+    direct = tuned([Recipe("cosine", peak, 0.9, 10, Ladder(GRIDS[-1:])) for peak in (0.05, 0.1, 0.2)], error)
 
     def time_to_match(recipe: Recipe, seed: int) -> float:
         return run(recipe, seed).seconds_until("accuracy", final(direct, seed))
 
     def cost(recipe: Recipe) -> float:
-        """The time; a recipe that never gets there comes after all that do, by its final error."""
-        return min(time_to_match(recipe, FIRST_TUNING_SEED), 1000 - final(recipe, FIRST_TUNING_SEED))
+        """The time; a recipe that does not get there comes after all that do, by its final error."""
+        return min(median(time_to_match(recipe, seed) for seed in tuning), 1000 + error(recipe))
 
+    lengths, rates = ((14, 4 / 7), (20, 0.8)), ((0.1, 1.0), (0.2, 0.7))
     multiscale = tuned(
         [
             Recipe("cosine", peak, 0.9, epochs, Ladder(GRIDS, coarse, factor=factor))
-            for (epochs, coarse), (peak, factor) in product(
-                ((12, 2 / 3), (14, 4 / 7), (20, 0.8)), ((0.1, 1.0), (0.2, 0.7), (0.2, 1.0), (0.4, 0.5))
-            )
+            for (epochs, coarse), (peak, factor) in product(lengths, rates)
         ],
         cost,
     )
