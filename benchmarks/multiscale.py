@@ -107,7 +107,10 @@ def compare(
         m.test_accuracy - d.test_accuracy
         for m, d in zip(results["multiscale"], results["direct"], strict=True)
     ]
-    print(f"Ratio of the median times, direct to multiscale: {ratio:.2f}")
+    direct, multiscale = (fmean(each.history[-1].cpu_seconds for each in results[name]) for name in sides)
+    if ratio:  # 0 if multiscale missed the goal on half the seeds
+        print(f"Ratio of the median times to the goal, direct to multiscale: {ratio:.2f}")
+    print(f"Ratio of the mean times in all: {direct / multiscale:.2f}")
     print(f"Test error saved, paired: {spread(gains, 4)}, lower on {sum(gain > 0 for gain in gains)} seeds")
 
 

@@ -88,8 +88,10 @@ def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
     for line in lines:
         if not line.runs or not line.runs[0].epochs:
             continue
-        epochs = np.array(thinned(range(1, line.runs[0].epochs + 1), MOST_POINTS))
-        values = np.array([run.curve(field) for run in line.runs])[:, epochs - 1]
+        longest = max(run.epochs for run in line.runs)
+        epochs = np.array(thinned(range(1, longest + 1), MOST_POINTS))
+        # A run that a stopping rule has ended keeps its last value.
+        values = np.array([np.take(run.curve(field), epochs - 1, mode="clip") for run in line.runs])
         mean, x = values.mean(axis=0), epochs.tolist()
         trace = _trace(line, field, "%{y:.4~g}") | {"x": x, "y": rounded(mean, 5)}
         means.append(trace | ({"mode": "lines+markers"} if len(x) == 1 else {}))

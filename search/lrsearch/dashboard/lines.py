@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from lrsearch.config.schedules import BASELINES
 from lrsearch.dashboard.colours import dashes, family_colour
-from lrsearch.results.standing import family_champions
+from lrsearch.results.standing import baseline_trials, family_champions
 from lrsearch.results.summary import Summary
 from lrsearch.study.trials import RESULTS, Outcome, Trial
 
@@ -31,7 +30,7 @@ class Line:
     @property
     def label(self) -> str:
         trial = self.trial
-        label = trial.name or f"{trial.family} #{trial.number}"
+        label = trial.name or f"{trial.entrant} #{trial.number}"
         return label if trial.outcome is Outcome.FINISHED else f"{label} ({trial.outcome})"
 
 
@@ -86,8 +85,7 @@ def _finished_reruns(summary: Summary, trial: Trial) -> list[Trial]:
 
 
 def _baselines(summary: Summary) -> list[Trial]:
-    champions = family_champions(summary.standing.ranking)
-    return [champions[family] for family in BASELINES if family in champions]
+    return baseline_trials(summary.standing.ranking)
 
 
 def _lines(summary: Summary, trials: Iterable[Trial]) -> list[Line]:

@@ -30,7 +30,7 @@ def _blocks(summary: Summary) -> Iterator[str]:
     chosen = answer(summary)
     if chosen:
         why = "as the verdict recommends" if summary.recommended else "the top single trial, unconfirmed"
-        yield f"## Best schedule: {_text(chosen.name or chosen.family)}"
+        yield f"## Best schedule: {_text(chosen.name or chosen.entrant)}"
         yield f"`{chosen.schedule.label()}` is trial {chosen.number}, {why}."
     elif not on_test_data(summary):
         yield "## No trial has finished"

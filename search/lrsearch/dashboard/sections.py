@@ -7,12 +7,13 @@ from lrsearch.config.settings import ConfirmSettings
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.curves import rates_figure, training_figure
 from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, on_test_data, top_lines
+from lrsearch.dashboard.multiscale import hinton, sides, time_figure
 from lrsearch.dashboard.scatter import MOST_MARKS, peak_figures, progress_figure
 from lrsearch.results.best import Best
 from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Verdict
-from lrsearch.results.wording import extend_command
+from lrsearch.results.wording import boosts_sentence, extend_command
 
 Values = dict[str, Any]
 """What a section's template needs. A function that returns None leaves its section out."""
@@ -23,6 +24,7 @@ def verdict(summary: Summary) -> Values:
     return {
         "chosen": chosen,
         "tuning": chosen and summary.tuning(chosen),
+        "boosts": chosen and boosts_sentence(summary.tuning(chosen)),
         "rates": rates_figure(summary, lines) if lines else None,
         "lines": candidate_lines(summary),
         "across": summary.verdict and _gain_scale(summary.verdict),
@@ -44,6 +46,13 @@ def trials(summary: Summary) -> Values | None:
     if repeated or not any(line.trial.epochs for line in lines):
         return None
     return {"curves": training_figure(summary, lines)}
+
+
+def multiscale(summary: Summary) -> Values | None:
+    if not (shown := sides(summary)):
+        return None
+    pictured = any(side.run.pictures for side in shown)
+    return {"sides": shown, "curves": time_figure(summary, shown), "pictured": pictured, "hinton": hinton}
 
 
 def leaderboard(summary: Summary) -> Values | None:
@@ -72,6 +81,7 @@ def export(summary: Summary) -> Values | None:
 
 SECTIONS: tuple[Callable[[Summary], Values | None], ...] = (
     verdict,
+    multiscale,
     trials,
     confirmation,
     leaderboard,
