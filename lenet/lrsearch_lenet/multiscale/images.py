@@ -82,8 +82,8 @@ def split(data: Pair, train: int, validation: int, seed: int) -> tuple[Pair, Pai
     generator = np.random.default_rng(seed)
     # Each class is spread evenly along one line, so that any stretch of it holds the classes in proportion.
     places = np.empty(len(labels))
-    for label in labels.unique():
-        members = (labels == label).numpy()
+    for label in np.unique(labels.numpy()):
+        members = labels.numpy() == label
         places[members] = (generator.permutation(members.sum()) + generator.random()) / members.sum()
 
     def part(rows: NDArray[np.intp]) -> tuple[Tensor, Tensor]:

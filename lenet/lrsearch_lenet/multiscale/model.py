@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits
 
-from lrsearch.training.task import Carried
-
 GRIDS = (8, 16, 32)
 FINEST = GRIDS[-1]
 HIDDEN = 32
@@ -28,7 +26,7 @@ def coarsen(images: Tensor, grid: int) -> Tensor:
     return (avg_pool2d(pixels, FINEST // grid) if grid < FINEST else pixels).flatten(1) / 255
 
 
-def boost(name: str, values: Tensor, grid: int, kind: Carried) -> Tensor:
+def boost(name: str, values: Tensor, grid: int, kind: str) -> Tensor:
     """Give each pixel's value to its children.
 
     Weights are shared out among them, which keeps the net's function. A child's gradient is its pixel times
@@ -43,7 +41,7 @@ def boost(name: str, values: Tensor, grid: int, kind: Carried) -> Tensor:
 def hidden_units(model: nn.Module) -> Tensor:
     """Each hidden unit's weights, laid out as the image is."""
     weights = model.get_parameter("hidden.weight")
-    return weights.unflatten(1, (math.isqrt(weights.shape[1]), -1))
+    return weights.reshape(HIDDEN, math.isqrt(weights.shape[1]), -1)
 
 
 def sigmoid_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:

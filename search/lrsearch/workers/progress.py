@@ -32,7 +32,7 @@ def progress_line(summary: Summary) -> tuple[str, str]:
         parts = [f"Confirmation: {size - standing.confirmation_left}/{size} runs"]
     if standing.ranking:
         best = standing.ranking[0]
-        parts.append(f"best so far {score_text(best.accuracy)} ({best.name or best.family})")
+        parts.append(f"best so far {score_text(best.accuracy)} ({best.name or best.entrant})")
     left = None if standing.done else seconds_left(summary)
     return ", ".join(parts), "" if left is None else f", about {timedelta(seconds=round(left))} left"
 

@@ -14,11 +14,11 @@ from tests.dashboard.studies import Page
 
 STUDY = """
 task = "multiscale-mlp"
-trials = 10
+trials = 5
 options = { file = "clothes.npz", train = 40, outputs = "sigmoid" }
 training = { epochs = 150, batch_size = 1, momentum = 0.5, weight_decay = 0.0, shuffle = false }
-schedules = { families = ["constant"], peak = { low = 0.08, high = 0.2 }, warmup = 0.0 }
-multiscale = { grids = "8-16-32", coarse = 0.9, recognised = 0.1, factor = 0.7, stop = 0.2 }
+schedules = { families = ["constant"], peak = { low = 0.12, high = 0.2 }, warmup = 0.0 }
+multiscale = { grids = "8-16-32", coarse = 0.9, recognised = 0.05, factor = 0.7, stop = 0.2 }
 confirm = { seeds = 2 }
 """
 
@@ -29,7 +29,7 @@ def study(clothes, tmp_path_factory):
     shutil.copy(clothes, folder)
     (folder / "book.toml").write_text(STUDY)
     storage = f"sqlite:///{folder / 'a.db'}"
-    best = lrsearch.run(folder / "book.toml", trials=5, workers=1, device="cpu", storage=storage, quiet=True)
+    best = lrsearch.run(folder / "book.toml", workers=1, device="cpu", storage=storage, quiet=True)
     return best, Summary(StoredStudy.open(Database(storage), "book")), storage
 
 
@@ -54,7 +54,7 @@ def test_confirmation_fires_the_rules_anew_on_each_seed(study):
     assert len({tuple(run.curve("grid")) for run in runs}) > 1
     for run in runs:
         coarsest = run.curve("recognised")[: run.curve("grid").count(8)]
-        assert max(coarsest[:-1]) < 0.1 <= coarsest[-1]
+        assert max(coarsest[:-1]) < 0.05 <= coarsest[-1]
         assert run.epochs < 150
         assert run.curve("recognised")[-1] >= 0.2
 
