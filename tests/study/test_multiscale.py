@@ -23,7 +23,7 @@ def boosts_gain(gain):
 
 @pytest.mark.parametrize("families", [["constant", "cosine", "wsd"], ["wsd"]])
 def test_direct_training_is_swept_and_rematched_within_two_fifths_of_any_budget(sqlite, families):
-    for budget in (1, 2, 3, 5, 13, 20):
+    for budget in (1, 2, 3, 5, 13, 30):
         player = Player(sqlite, SETTINGS | {"trials": budget, "schedules.families": families})
         trials = player.play(boosts_gain(0.05)).trials
         assert len(trials) == budget
@@ -32,7 +32,7 @@ def test_direct_training_is_swept_and_rematched_within_two_fifths_of_any_budget(
     assert {("sweep", False), ("opening", True), ("rematch", False)} == {
         k for k in kinds if k[0] != "sampled"
     }
-    assert next(t for t in trials if t.job == "rematch/direct/20").family == "wsd"
+    assert next(t for t in trials if t.job == "rematch/direct/30").family == "wsd"
     assert len({trial.spec.ladder.grids for trial in trials}) == 3
     assert len({trial.spec.ladder.factor for trial in trials}) > 3
 

@@ -50,6 +50,7 @@ def multiscale_mlp(
         test=test or (rest if len(rest[1]) else None),
         loss=model.sigmoid_cross_entropy if sigmoid else cross_entropy,
         metric=recognised if by_rule else accuracy,
+        direction="maximize",
         prepare=partial(model.coarsen, grid=model.FINEST),
         fused=partial(_fused, sigmoid=sigmoid),
         multiscale=Multiscale(

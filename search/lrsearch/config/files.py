@@ -107,7 +107,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 def _locate_data(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """`options` with the paths of data files made absolute."""
     return {
-        key: os.path.normpath(folder / Path(value).expanduser()) if names_data(value) else value
+        key: os.path.normpath(folder / expanded(value)) if names_data(value) else value
         for key, value in options.items()
     }
 

@@ -105,7 +105,7 @@ def caveats(decision: Decision, candidates: Sequence[Candidate], study: StoredSt
         if candidate.diverged:
             yield f"{_called(candidate)} diverged on {candidate.diverged} seed(s), which its mean omits."
     searched = [trial for trial in study.trials if trial.name is None]
-    finished = Counter(trial.family for trial in searched if trial.accuracy is not None)
+    finished = Counter(trial.entrant for trial in searched if trial.accuracy is not None)
     for name in (comparison.baseline.name for comparison in decision.comparisons):
         if finished[name] < FAIR_SWEEP:
             yield f"The {name} baseline is the best of only {finished[name]}, so it may be poorly tuned."

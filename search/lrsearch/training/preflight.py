@@ -71,7 +71,7 @@ def _check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings,
                 picture(multiscale.units(model), "")
     try:
         with seeded(0), users_code("counting examples"), torch.no_grad():
-            counting = replace(task, metric=multiscale.recognised)
+            counting = replace(task, metric=multiscale.recognised, direction="maximize")
             _try_metric(counting, new_model(task, 0).eval(), task.train, training.batch_size, CPU)
     except LrsearchError as error:
         raise LrsearchError(f"Multiscale.recognised, which works as a metric does, failed. {error}") from None

@@ -12,7 +12,8 @@ IMAGES, LABELS = np.zeros((10, 5, 4), np.uint8), np.arange(10) % 2
 
 
 def test_the_default_is_fashion_mnist_in_stratified_parts():
-    task = load_task("multiscale-mlp", {})
+    task = load_task("multiscale-mlp", {"metric": "Recognised"})
+    assert task.metric_name == "recognised"
     counts = [part[1].bincount().tolist() for part in (task.train, task.validation, task.test)]
     assert counts == [[5000] * 10, [1000] * 10, [1000] * 10]
     assert task.train[0].shape == (50_000, 32, 32)

@@ -53,7 +53,7 @@ class GridEngine:
     def recognised(self, *, timed: bool) -> float:
         """The share of the training examples that the current weights recognise."""
         if self._training_data is None:
-            task = replace(self._setup.task, metric=self._multiscale.recognised)
+            task = replace(self._setup.task, metric=self._multiscale.recognised, direction="maximize")
             self._training_data = Scorer(task, task.train, self._setup.batch_size, self._setup.device)
         with self._timed(timed):
             return self._training_data.score(self._training_data.outputs(self, self.weights())[0])
