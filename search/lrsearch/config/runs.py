@@ -1,7 +1,7 @@
 """What goes into one training run, and what each of its epochs gives back."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from lrsearch.config.multiscale import Ladder
@@ -16,8 +16,7 @@ class RunSpec:
     seed: int
     momentum: float
     weight_decay: float
-    # Not in the repr, by which checkpoints that have no ladder know their run.
-    ladder: Ladder | None = field(default=None, repr=False)
+    ladder: Ladder | None = None
 
     def values(self) -> dict[str, Any]:
         """Everything that a search can vary, under the names of its Optuna parameters."""

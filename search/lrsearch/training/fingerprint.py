@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import linecache
 import math
+import sys
 from collections.abc import Iterator
 from functools import partial
 from types import FunctionType
@@ -21,7 +22,7 @@ from lrsearch.training.task import Data, Task
 _MOST_BYTES = 64 * 2**20
 _DATASET_EXAMPLES = 32
 _COMPARED_FLOATS = 16_384
-_LIBRARIES = ("builtins", "lrsearch", "numpy", "scipy", "sklearn", "torch", "torchvision")
+_LIBRARIES = sys.stdlib_module_names | {"lrsearch", "numpy", "scipy", "sklearn", "torch", "torchvision"}
 
 # torch's layers gain attributes from version to version, so only these count.
 _LAYER_SETTINGS = (

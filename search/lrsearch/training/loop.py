@@ -237,6 +237,5 @@ class Pack:
 
     def _identity(self, spec: RunSpec) -> str:
         """What a checkpoint must have in common with the run that resumes from it."""
-        training = self._training.model_dump(include={"epochs", "batch_size", "optimizer", "data"})
-        unusual = (spec.ladder, self._training.shuffle) if spec.ladder or not self._training.shuffle else ()
-        return repr((spec, self.engine_name, self._examples, training, *unusual))
+        training = self._training.model_dump(include={"epochs", "batch_size", "optimizer", "data", "shuffle"})
+        return repr((spec, self.engine_name, self._examples, training))
