@@ -39,7 +39,7 @@ Rows = Iterator[tuple[str, str, str]]
 
 ROOT = Path(__file__).parents[1]
 GOOD_ENOUGH = 0.905
-STOCK_PATIENCE_SECONDS = 600
+STOCK_PATIENCE_SECONDS = 330
 
 
 def times_plain(task: Task, batch_size: int, optimizer: str = "sgd", rounds: int = 3) -> float:

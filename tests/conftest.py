@@ -6,6 +6,9 @@ import pytest
 
 from tests.support.commands import Command
 
+# Before torch loads. Tests run side by side, and its threads would only fight over the cores.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def _no_outside_storage(monkeypatch):
