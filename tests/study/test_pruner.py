@@ -10,15 +10,20 @@ from lrsearch.study.advisor import Advisor, Contender
 from tests.support.studies import Player
 
 
-@pytest.mark.parametrize(("curves", "most_killed"), [("tuning-12-epochs", 0.10), ("held-out", 0.15)])
-def test_on_recorded_runs_it_spares_the_best_at_about_half_the_cost(curves, most_killed):
-    killed, spent = replay(read_runs(curves), SchedulePruner, "averaged_accuracy", orders=10)
-    assert killed <= most_killed
+def test_on_the_tuning_runs_it_spares_the_best_at_about_half_the_cost():
+    killed, spent = replay(read_runs("tuning-12-epochs"), SchedulePruner, "averaged_accuracy", orders=10)
+    assert killed <= 0.10
     assert spent <= 0.55
 
 
-def test_the_replay_can_tell_a_harsh_pruner():
-    assert replay(read_runs("tuning-12-epochs"), PRUNERS["MedianPruner()"], "accuracy", orders=3)[0] > 0.4
+def test_on_held_out_runs_it_kills_half_as_many_as_the_median_rule_at_that_cost():
+    runs = read_runs("held-out")
+    killed, spent = replay(runs, SchedulePruner, "averaged_accuracy", orders=10)
+    median_killed, _ = replay(
+        runs, PRUNERS["MedianPruner, from 40% of the run"], "averaged_accuracy", orders=10
+    )
+    assert killed <= median_killed / 2
+    assert spent <= 0.55
 
 
 def stops_at(study, values):

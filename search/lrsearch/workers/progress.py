@@ -1,5 +1,6 @@
 """Live progress on standard error, read from the database, so that it covers other machines' work too."""
 
+import sys
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -42,10 +43,11 @@ class Progress:
         self._database = database
         self._name = name
         self._study: StoredStudy | None = None
-        self._console = Console(stderr=True, quiet=quiet, soft_wrap=True)
+        # A notebook gets plain lines: redrawing in place there would need ipywidgets.
+        self._console = Console(stderr=True, quiet=quiet, soft_wrap=True, force_jupyter=False)
         self._spinner = Spinner("dots", "Loading the task")
         self._live = Live(self._spinner, console=self._console, transient=True, redirect_stdout=False)
-        self._in_place = not quiet and (self._console.is_terminal or self._console.is_jupyter)
+        self._in_place = not quiet and self._console.is_terminal and sys.stderr.isatty()
         self._said: dict[str, float] = {}
         self._logged = ("", -LOG_SECONDS)
 
