@@ -1,4 +1,4 @@
-"""Every speed target of the CPU path, measured in one run. Takes about 15 minutes on 2 idle cores.
+"""Every speed target of the CPU path, measured in one run. Takes about 13 minutes on 2 idle cores.
 
 python -m benchmarks.targets [updates] [search] [workers] [upkeep] [commands]
 """
