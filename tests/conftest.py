@@ -24,11 +24,16 @@ def postgres():
         yield server
 
 
+@pytest.fixture
+def sqlite(tmp_path):
+    return f"sqlite:///{tmp_path / 'studies.db'}"
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def storage(request, tmp_path):
+def storage(request, sqlite):
     """The URL of an empty database of each kind."""
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path / 'studies.db'}"
+        return sqlite
     return request.getfixturevalue("postgres").new_database()
 
 

@@ -20,11 +20,6 @@ from lrsearch.study.trials import Outcome
 from tests.dashboard.studies import add_trial, confirmed_study, new_study
 
 
-@pytest.fixture
-def sqlite(tmp_path):
-    return f"sqlite:///{tmp_path / 'studies.db'}"
-
-
 def another_publisher(storage):
     return Publisher(StoredStudy.open(Database(storage), "study"))
 

@@ -8,11 +8,6 @@ from lrsearch.study.jobs import kind_of, may_prune
 from tests.support.studies import Player
 
 
-@pytest.fixture
-def sqlite(tmp_path):
-    return f"sqlite:///{tmp_path / 'a.db'}"
-
-
 def wsd_wins(spec):
     return 0.8 + 0.05 * (spec.schedule.family == "wsd") + spec.weight_decay
 

@@ -12,11 +12,6 @@ from tests.support.studies import Player
 SETTINGS = {"multiscale.grids": ["8-16-32", "16-32"], "training.epochs": 8, "sampler": "random"}
 
 
-@pytest.fixture
-def sqlite(tmp_path):
-    return f"sqlite:///{tmp_path / 'a.db'}"
-
-
 def boosts_gain(gain):
     return lambda spec: 0.8 + gain * (not spec.ladder.direct) + 0.01 * (spec.schedule.family == "wsd")
 

@@ -91,11 +91,6 @@ def test_a_trial_started_under_a_lock_that_was_lost_does_not_count(postgres, mon
     assert (counts["finished"], counts["returned"], counts["running"]) == (1, 1, 0)
 
 
-@pytest.fixture
-def sqlite(tmp_path):
-    return f"sqlite:///{tmp_path / 'a.db'}"
-
-
 def test_one_worker_repeats_a_search_exactly_and_another_seed_does_not(sqlite):
     def specs(name, seed):
         study = Player(sqlite, {"trials": 14, "seed": seed}, name=name).play(near_a_tenth)

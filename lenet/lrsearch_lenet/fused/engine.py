@@ -16,6 +16,7 @@ from lrsearch_lenet.kernels.compiler import entry_point
 from lrsearch_lenet.kernels.memory import aligned_zeros
 from lrsearch_lenet.kernels.optimizers import Optimizer
 from lrsearch_lenet.kernels.vectors import Floats
+from lrsearch_lenet.rows import checked_rows
 
 
 class FusedLenet:
@@ -56,9 +57,7 @@ class FusedLenet:
         self._optimizer = self._optimizer._replace(momentum=float(momentum), weight_decay=float(weight_decay))
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
-        rows = np.ascontiguousarray(order[0].numpy(), np.int64)
-        if np.any((rows < 0) | (rows >= len(self._images))):  # The kernels do not check their indices.
-            raise IndexError(f"The order must hold rows of the {len(self._images)} training images.")
+        rows = checked_rows(order, len(self._images))
         loss = self._train(
             self._network,
             self._parameter_gradients,

@@ -18,6 +18,7 @@ from lrsearch_lenet.kernels.optimizers import Optimizer
 from lrsearch_lenet.kernels.vectors import Floats
 from lrsearch_lenet.multiscale import network
 from lrsearch_lenet.multiscale.model import FINEST, HIDDEN, coarsen, hidden_units
+from lrsearch_lenet.rows import checked_rows
 
 _CHUNK = 4096
 
@@ -68,9 +69,7 @@ class FusedPerceptron:
         self._optimizer = self._optimizer._replace(momentum=float(momentum), weight_decay=float(weight_decay))
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
-        rows = np.ascontiguousarray(order.numpy()[0], np.int64)
-        if len(rows) and not 0 <= rows.min() <= rows.max() < len(self._images):  # The kernels do not check.
-            raise IndexError(f"The order must hold rows of the {len(self._images)} training images.")
+        rows = checked_rows(order, len(self._images))
         loss = self._train(
             self._network,
             self._gradients,
