@@ -72,7 +72,7 @@ def stock_figure(page, name):
 def test_both_pages_draw_the_winner_link_to_each_other_and_see_a_trial_arrive(site, new_page):
     overview, stock = (open_overview(new_page(), site.url + study_url("toy")) for _ in range(2))
     assert_draws_the_winner(overview.locator("#figure-answer"), site)
-    assert lrsearch.best("toy", site.storage).verdict.sentences[0] in overview.inner_text("#verdict")
+    assert lrsearch.best("toy", site.storage).verdict.sentences[0].words in overview.inner_text("#verdict")
     answer = overview.locator("#answer").bounding_box()
     assert answer["y"] + answer["height"] < overview.viewport_size["height"]
 

@@ -1,3 +1,4 @@
+import re
 from statistics import fmean, stdev
 
 import numpy as np
@@ -18,6 +19,7 @@ from tests.dashboard.studies import (
     UPDATES,
     Page,
     add_trial,
+    confirm,
     confirmed_study,
     named_study,
     new_study,
@@ -25,8 +27,8 @@ from tests.dashboard.studies import (
 
 
 @pytest.fixture
-def storage(tmp_path):
-    return f"sqlite:///{tmp_path / 'studies.db'}"
+def storage(sqlite):
+    return sqlite
 
 
 def page_of(study):
@@ -50,7 +52,7 @@ def test_shows_the_verdict_its_gains_and_its_export(storage):
         "export",
     ]
     assert "Use wsd wsd:peak=0.2" in page.text
-    for sentence in summary.verdict.sentences + summary.verdict.caveats:
+    for sentence in str(summary.verdict).splitlines():
         assert sentence in page.text
     for comparison in summary.verdict.decision.comparisons:
         gain = comparison.gain
@@ -157,6 +159,18 @@ def test_names_and_failures_stay_text_and_hide_passwords(storage):
     assert not page.tags & {"img", "b", "u"}
     assert MARKUP in page.text
     assert "<i>oops</i><u> at postgresql://me:***@db/x" in page.text
+
+
+def test_only_the_verdicts_own_command_is_offered_for_copying(storage):
+    name = "like: lrsearch extend other"
+    study = new_study(storage, trials=1, schedules={"named": {name: "wsd:peak=0.1"}})
+    add_trial(study, "cosine:peak=0.1", 0.9)
+    add_trial(study, "wsd:peak=0.1", 0.901, job=f"named/{name}")
+    confirm(study)
+    html = overview(Summary(study), has_siblings=False)
+    [command] = re.findall(r'<code class="command">(.*?)</code>', html)
+    assert command.startswith("lrsearch extend study --seeds ")
+    assert f"Use {name} (trial 1)" in Page(html).text
 
 
 def test_a_report_of_a_missing_database_creates_nothing(storage, tmp_path):

@@ -43,7 +43,11 @@ def test_publishes_the_verdict_the_leaderboard_the_code_and_two_figures(storage)
     Publisher(study).update()
     summary, text = Summary(study), note(study)
     assert Best(summary).export() in text
-    for expected in (*summary.verdict.sentences, "| wsd | 0.9200 | 2 | 1 | 0 | 0 |", "A pruning signal"):
+    for expected in (
+        *str(summary.verdict).splitlines(),
+        "| wsd | 0.9200 | 2 | 1 | 0 | 0 |",
+        "A pruning signal",
+    ):
         assert expected in text.replace("\\", "").replace("&emsp;", "")
     assert leaders(study) == ["wsd #2", "wsd #2"]
     attributes = study.database.storage.get_study_user_attrs(study.search.study_id)

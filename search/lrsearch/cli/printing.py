@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,6 @@ from lrsearch.results.scores import score_text
 
 if TYPE_CHECKING:
     from lrsearch.results.best import Best
-    from lrsearch.results.verdict import Verdict
     from lrsearch.workers.single import Training
 
 
@@ -34,29 +33,20 @@ def write(text: str, output: Path | None) -> None:
 
 
 def show_best(best: "Best", as_json: bool) -> None:
-    from lrsearch.results.wording import boosts_sentence
+    from lrsearch.results.tables import candidate_rows, leaderboard_rows
+    from lrsearch.results.wording import CHOSEN_BY, boosts_sentence
 
     if as_json:
         _json(best.to_dict())
         return
     better = "higher" if best.direction == "maximize" else "lower"
-    _table(
-        f"Search, one seed a trial ({best.scored_on} {best.metric}, {better} is better)",
-        ("Family", "Best", "Trial", "Finished", "Pruned", "Diverged"),
-        [
-            (
-                place.name,
-                score_text(place.accuracy),
-                place.number,
-                place.finished,
-                place.pruned,
-                place.diverged,
-            )
-            for place in best.leaderboard
-        ],
-    )
-    if best.verdict:
-        _show_verdict(best.verdict, best.scored_on)
+    title = f"Search, one seed a trial ({best.scored_on} {best.metric}, {better} is better)"
+    _table(title, *leaderboard_rows(best.leaderboard))
+    if verdict := best.verdict:
+        _table(f"Confirmation, mean of {verdict.seeds} fresh seeds", *candidate_rows(verdict, best.scored_on))
+        for sentence in verdict.sentences:
+            _say(sentence.words, command=sentence.command)
+        _say("\n".join([*verdict.caveats, ""]))
     if best.given_up:
         _say(
             f"{best.given_up} trials failed on every retry and have no result; `lrsearch status` says why.\n"
@@ -65,8 +55,7 @@ def show_best(best: "Best", as_json: bool) -> None:
     if best.scored_on == "test":
         return
 
-    tuning = best.tuning
-    why = "as the verdict recommends" if best.chosen_by == "verdict" else "the top single trial, unconfirmed"
+    tuning, why = best.tuning, CHOSEN_BY[best.chosen_by]
     _say(f"Best schedule: {best.schedule.label()}", style="bold")
     _say(f"  Trial {best.number}, {why}: {best.metric} {score_text(best.accuracy)} in the search.")
     _say(
@@ -79,26 +68,16 @@ def show_best(best: "Best", as_json: bool) -> None:
         _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.accuracy)}.")
 
 
-def _show_verdict(verdict: "Verdict", scored_on: str) -> None:
-    headings = ["Candidate", "Trial", scored_on.capitalize(), "SD"]
-    rows = [[c.name, c.number, score_text(c.accuracy), score_text(c.spread)] for c in verdict.candidates]
-    if scored_on != "test":
-        headings.append("Test")
-        rows = [[*row, score_text(c.test_accuracy)] for row, c in zip(rows, verdict.candidates, strict=True)]
-    _table(f"Confirmation, mean of {verdict.seeds} fresh seeds", headings, rows)
-    _say(f"{verdict}\n")
-
-
 def show_studies(statuses: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
         _json(statuses)
     elif not statuses:
-        _say("No studies yet. Start one with: lrsearch run quick")
+        _say("No studies yet. Start one with:", command="lrsearch run quick")
     else:
         _table(
             "Studies",
             ("Name", "Task", "Phase", "Finished", "Left", "Workers", "Best"),
-            [
+            *[
                 (
                     *(status[key] for key in ("study", "task", "phase")),
                     status["counts"]["finished"],
@@ -119,14 +98,14 @@ def show_status(status: dict[str, Any], as_json: bool) -> None:
     _table(
         f"{status['study']} ({status['task']}, {status['budget']} trials): {status['phase']}",
         ("", "Left", *(outcome.capitalize() for outcome in status["counts"])),
-        [
-            ("Search", status["trials_left"], *status["counts"].values()),
-            ("Confirm", confirmation["left"], *confirmation["counts"].values()),
-        ],
+        ("Search", status["trials_left"], *status["counts"].values()),
+        ("Confirm", confirmation["left"], *confirmation["counts"].values()),
     )
     if workers := status["workers"]:
         _table(
-            "Workers", [key.capitalize() for key in workers[0]], [list(worker.values()) for worker in workers]
+            "Workers",
+            [key.capitalize() for key in workers[0]],
+            *(list(worker.values()) for worker in workers),
         )
     else:
         _say("No worker is running.")
@@ -156,18 +135,19 @@ def _json(data: object) -> None:
     print(json.dumps(data, indent=2))
 
 
-def _say(text: str, style: str = "") -> None:
+def _say(text: str, style: str = "", command: str | None = None) -> None:
     # Only a terminal gets wrapped lines, and a command gets a line of its own, so that it can be copied.
     console = Console()
-    for line in text.replace(": lrsearch ", ":\n  lrsearch ").split("\n"):
-        console.print(Text(line, style), soft_wrap=not console.is_terminal or line.startswith("  lrsearch "))
+    console.print(Text(text, style), soft_wrap=not console.is_terminal)
+    if command:
+        console.print(Text(f"  {command}"), soft_wrap=True)
 
 
-def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _table(title: str, headings: Sequence[str], *rows: Sequence[object]) -> None:
     table = Table(box=None, pad_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text("–" if cell is None else str(cell)) for cell in row))
+        table.add_row(*(Text(str(cell)) for cell in row))
     _say(title, style="bold")
     Console().print(table, "")

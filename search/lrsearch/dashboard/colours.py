@@ -24,6 +24,11 @@ def dashes(earlier: int) -> tuple[int, ...]:
     return plain[earlier] if earlier < len(plain) else (6, 1) + (1, 1) * (earlier - 2)
 
 
+def dash_style(lengths: tuple[int, ...]) -> str:
+    """`dashes` as Plotly and SVG take them."""
+    return ",".join(f"{2 * length}px" for length in lengths) or "solid"
+
+
 @cache
 def _palette(names: tuple[str, ...]) -> dict[str, str]:
     """Give each family in turn the legible colour that looks least like any already taken."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from lrsearch.dashboard.colours import dashes, family_colour
+from lrsearch.dashboard.colours import dash_style, dashes, family_colour
 from lrsearch.results.standing import baseline_trials, family_champions
 from lrsearch.results.summary import Summary
 from lrsearch.study.trials import RESULTS, Outcome, Trial
@@ -29,13 +29,12 @@ class Line:
 
     @property
     def label(self) -> str:
-        trial = self.trial
-        label = trial.name or f"{trial.entrant} #{trial.number}"
-        return label if trial.outcome is Outcome.FINISHED else f"{label} ({trial.outcome})"
+        label, outcome = trial_label(self.trial), self.trial.outcome
+        return label if outcome is Outcome.FINISHED else f"{label} ({outcome})"
 
 
-def on_test_data(summary: Summary) -> bool:
-    return summary.header.settings.training.scored_on == "test"
+def trial_label(trial: Trial) -> str:
+    return trial.name or f"{trial.entrant} #{trial.number}"
 
 
 def score_name(summary: Summary) -> str:
@@ -44,7 +43,7 @@ def score_name(summary: Summary) -> str:
 
 def answer(summary: Summary) -> Trial | None:
     """The trial that `lrsearch best` gives. Test data chooses nothing, so a study scored on it has none."""
-    return None if on_test_data(summary) else summary.recommended or summary.top
+    return None if summary.on_test_data else summary.recommended or summary.top
 
 
 def answer_lines(summary: Summary) -> list[Line]:
@@ -53,7 +52,7 @@ def answer_lines(summary: Summary) -> list[Line]:
         return candidate_lines(summary) or top_lines(summary)
     decision = summary.verdict.decision if summary.verdict and summary.recommended else None
     winner = [summary.trial(decision.winner.number)] if decision else []
-    return _lines(summary, [chosen, *winner, *_baselines(summary)])
+    return _lines(summary, [chosen, *winner, *baseline_trials(summary.standing.ranking)])
 
 
 def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:
@@ -69,7 +68,7 @@ def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:
     champions = list(family_champions(ranking).values())[:TOP_FAMILIES]
     named = [trial for trial in ranking if trial.name]
     chosen = filter(None, [answer(summary)])
-    trials = [*chosen, *ranking[:TOP_TRIALS], *champions, *_baselines(summary), *named]
+    trials = [*chosen, *ranking[:TOP_TRIALS], *champions, *baseline_trials(ranking), *named]
     return _lines(summary, list(dict.fromkeys(trials))[:MOST_LINES])
 
 
@@ -84,20 +83,12 @@ def _finished_reruns(summary: Summary, trial: Trial) -> list[Trial]:
     return [run for run in summary.reruns(trial.number).values() if run.outcome is Outcome.FINISHED]
 
 
-def _baselines(summary: Summary) -> list[Trial]:
-    return baseline_trials(summary.standing.ranking)
-
-
 def _lines(summary: Summary, trials: Iterable[Trial]) -> list[Line]:
     unique, chosen = list(dict.fromkeys(trials)), answer(summary)
     earlier: Counter[str] = Counter()
     styles = {}
     # Named schedules go by their order in the study file, so that each keeps its dashes in every figure.
     for trial in sorted(unique, key=lambda trial: trial.number if trial.name else -1):
-        styles[trial] = _dash(earlier[trial.family])
+        styles[trial] = dash_style(dashes(earlier[trial.family]))
         earlier[trial.family] += 1
     return [Line(trial, [trial], styles[trial], trial is chosen) for trial in unique]
-
-
-def _dash(earlier: int) -> str:
-    return ",".join(f"{2 * length}px" for length in dashes(earlier)) or "solid"

@@ -3,12 +3,11 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 from lrsearch.config.multiscale import boost_epochs
 from lrsearch.dashboard.curves import MOST_POINTS, PANEL_GAP
 from lrsearch.dashboard.drawing import Figure, axis, figure, literal, rounded, thinned
-from lrsearch.dashboard.lines import score_name
+from lrsearch.dashboard.lines import score_name, trial_label
 from lrsearch.results.summary import Summary
 from lrsearch.results.wording import boosts_sentence
 from lrsearch.study.trials import Outcome, Trial
@@ -27,7 +26,7 @@ class Side:
 
     @property
     def label(self) -> str:
-        return self.trial.name or f"{self.trial.entrant} #{self.trial.number}"
+        return trial_label(self.trial)
 
     @property
     def colour(self) -> str:
@@ -56,10 +55,6 @@ def time_figure(summary: Summary, shown: list[Side]) -> Figure:
         epochs = sorted({*thinned(range(len(grids)), MOST_POINTS), *boosts})
         for field, vertical in (("recognised", "y"), ("accuracy", "y2")):
             values = side.run.curve(field)
-
-            def points(at: list[int], x: list[float] = seconds, y: list[float] = values) -> dict[str, Any]:
-                return {"x": rounded(x[epoch] for epoch in at), "y": rounded(y[epoch] for epoch in at)}
-
             shared = {"name": literal(side.label), "legendgroup": str(side.trial.number), "yaxis": vertical}
             line = {
                 "uid": f"{field}-{side.trial.number}",
@@ -79,7 +74,10 @@ def time_figure(summary: Summary, shown: list[Side]) -> Figure:
                 "cliponaxis": False,
                 "hoverinfo": "skip",
             }
-            traces += [shared | line | points(epochs), shared | marks | points(boosts)]
+            traces += [
+                shared | line | _points(seconds, values, epochs),
+                shared | marks | _points(seconds, values, boosts),
+            ]
     return figure(
         traces,
         showlegend=True,
@@ -87,6 +85,10 @@ def time_figure(summary: Summary, shown: list[Side]) -> Figure:
         yaxis=axis("Recognised in training", domain=[0.5 + PANEL_GAP / 2, 1], tickformat="~%"),
         yaxis2=axis(score_name(summary), domain=[0, 0.5 - PANEL_GAP / 2]),
     )
+
+
+def _points(x: list[float], y: list[float], at: list[int]) -> dict[str, list[float]]:
+    return {"x": rounded(x[index] for index in at), "y": rounded(y[index] for index in at)}
 
 
 def hinton(unit: list[int], grid: int) -> list[tuple[bool, float, str]]:

@@ -1,13 +1,13 @@
 """The study's note in optuna-dashboard, as Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
-from lrsearch.dashboard.lines import answer, on_test_data, score_name
+from lrsearch.dashboard.lines import answer, score_name
 from lrsearch.results.best import Best
-from lrsearch.results.scores import score_text
 from lrsearch.results.summary import Summary
-from lrsearch.results.verdict import Verdict
+from lrsearch.results.tables import candidate_rows, leaderboard_rows
+from lrsearch.results.wording import CHOSEN_BY
 
 # Markdown makes a link of these however they are escaped, except in a code span.
 _ADDRESS = re.compile(r"((?:[\w.+:/-]*(?:://|www\.|@))+[\w.+:/-]*)", re.IGNORECASE)
@@ -29,29 +29,18 @@ def study_note(summary: Summary) -> str:
 def _blocks(summary: Summary) -> Iterator[str]:
     chosen = answer(summary)
     if chosen:
-        why = "as the verdict recommends" if summary.recommended else "the top single trial, unconfirmed"
+        why = CHOSEN_BY["verdict" if summary.recommended else "top trial"]
         yield f"## Best schedule: {_text(chosen.name or chosen.entrant)}"
         yield f"`{chosen.schedule.label()}` is trial {chosen.number}, {why}."
-    elif not on_test_data(summary):
+    elif not summary.on_test_data:
         yield "## No trial has finished"
-    if summary.verdict:
-        yield from _verdict(summary.verdict, score_name(summary))
+    if verdict := summary.verdict:
+        yield f"### Confirmation on {verdict.seeds} fresh seeds"
+        yield from (_text(str(sentence)) for sentence in (*verdict.sentences, *verdict.caveats))
+        yield _table(candidate_rows(verdict, summary.header.settings.training.scored_on))
     if summary.leaderboard:
-        yield "### Leaderboard, one seed a trial"
-        yield _table(
-            ("Family", score_name(summary), "Trial", "Finished", "Pruned", "Diverged"),
-            [
-                (
-                    place.name,
-                    score_text(place.accuracy),
-                    place.number,
-                    place.finished,
-                    place.pruned,
-                    place.diverged,
-                )
-                for place in summary.leaderboard
-            ],
-        )
+        yield f"### Leaderboard: {_text(score_name(summary))}, one seed a trial"
+        yield _table(leaderboard_rows(summary.leaderboard))
     if chosen:
         yield "### Code to paste"
         yield f"```python\n{Best(summary).export()}```"
@@ -63,24 +52,10 @@ def _blocks(summary: Summary) -> Iterator[str]:
     )
 
 
-def _verdict(verdict: Verdict, score: str) -> Iterator[str]:
-    yield f"### Confirmation on {verdict.seeds} fresh seeds"
-    yield from map(_text, verdict.sentences + verdict.caveats)
-    yield _table(
-        ("Candidate", score, "SD", "Test", "Trial"),
-        [
-            (c.name, score_text(c.accuracy), score_text(c.spread), score_text(c.test_accuracy), c.number)
-            for c in verdict.candidates
-        ],
-    )
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    def line(cells: Iterable[object]) -> str:
-        # optuna-dashboard gives cells no padding.
-        return "| " + " | &emsp;".join("–" if cell is None else _text(str(cell)) for cell in cells) + " |"
-
-    return "\n".join([line(headings), "|:--" + "|--:" * (len(headings) - 1) + "|", *map(line, rows)])
+def _table(rows: list[list[str]]) -> str:
+    # optuna-dashboard gives cells no padding.
+    headings, *body = ("| " + " | &emsp;".join(map(_text, row)) + " |" for row in rows)
+    return "\n".join([headings, "|:--" + "|--:" * (len(rows[0]) - 1) + "|", *body])
 
 
 def _text(text: str) -> str:

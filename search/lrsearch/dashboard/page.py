@@ -13,9 +13,8 @@ from zlib import crc32
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lrsearch.dashboard.colours import family_colour
-from lrsearch.dashboard.lines import on_test_data, score_name
+from lrsearch.dashboard.lines import score_name
 from lrsearch.dashboard.sections import SECTIONS
-from lrsearch.passwords import hide_password
 from lrsearch.results.scores import score_text
 from lrsearch.results.status import status
 from lrsearch.results.summary import Summary, counts_text
@@ -67,7 +66,6 @@ def _overview(summary: Summary, **values: Any) -> str:
         settings=summary.header.settings,
         status=status(summary),
         score_name=score_name(summary),
-        on_test_data=on_test_data(summary),
         sections={name: section for name, section in sections.items() if section is not None},
         **values,
     )
@@ -93,7 +91,6 @@ def _templates() -> Environment:
         "colour": family_colour,
         "duration": _duration,
         "shell_word": shlex.quote,
-        "hide_password": hide_password,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -10,7 +10,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 from matplotlib.figure import Figure
 
-from lrsearch.dashboard.colours import dashes, family_colour
+from lrsearch.dashboard.colours import dash_style, dashes, family_colour
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
 
@@ -77,12 +77,11 @@ def _picture(lines: list[_Line], format: str) -> bytes:
 def _page(lines: list[_Line]) -> bytes:
     figure = go.Figure()
     for line in lines:
-        dash = ",".join(f"{2 * length}px" for length in line.dashes) or "solid"
         figure.add_scatter(
             y=line.rates,
             name=line.label,
             mode="lines",
-            line={"color": line.colour, "dash": dash, "shape": "hv"},
+            line={"color": line.colour, "dash": dash_style(line.dashes), "shape": "hv"},
             hovertemplate="%{fullData.name}<br>update %{x}: %{y:.3g}<extra></extra>",
         )
     figure.update_layout(

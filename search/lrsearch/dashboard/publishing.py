@@ -109,7 +109,7 @@ def _saver() -> Callable[["Study", str, str], None]:
 def _state(summary: Summary) -> str:
     """It changes whenever the pieces might, and is much cheaper to work out."""
     study = summary.study
-    ended = sum(trial.outcome is not Outcome.RUNNING for trial in study.trials + study.confirmation_trials)
+    ended = sum(trial.outcome is not Outcome.RUNNING for trial in summary.all_trials)
     return _digest(repr((ended, study.confirmed, summary.standing.verdict_is_stale, study.settings.confirm)))
 
 

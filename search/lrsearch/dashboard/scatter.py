@@ -95,8 +95,7 @@ class _Scale:
 
 def _by_family(summary: Summary) -> dict[str, list[Trial]]:
     families: dict[str, list[Trial]] = {}
-    unfinished = [trial for trial in summary.standing.search.results.values() if trial.accuracy is None]
-    for trial in summary.standing.ranking + unfinished:
+    for trial in summary.standing.results:
         if trial.name is None:
             families.setdefault(trial.family, []).append(trial)
     return families

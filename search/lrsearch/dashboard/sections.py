@@ -6,7 +6,7 @@ from typing import Any
 from lrsearch.config.settings import ConfirmSettings
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.curves import rates_figure, training_figure
-from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, on_test_data, top_lines
+from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, top_lines
 from lrsearch.dashboard.multiscale import hinton, sides, time_figure
 from lrsearch.dashboard.scatter import MOST_MARKS, peak_figures, progress_figure
 from lrsearch.results.best import Best
@@ -56,7 +56,7 @@ def multiscale(summary: Summary) -> Values | None:
 
 
 def leaderboard(summary: Summary) -> Values | None:
-    if not summary.leaderboard or (summary.verdict and on_test_data(summary)):
+    if not summary.leaderboard or (summary.verdict and summary.on_test_data):
         return None
     most = max(place.finished + place.pruned + place.diverged for place in summary.leaderboard)
     return {"places": [(place, family_colour(place.family)) for place in summary.leaderboard], "most": most}

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from lrsearch.errors import LrsearchError
+from lrsearch.passwords import hide_password
 from lrsearch.results.scores import score_text
 from lrsearch.results.summary import Summary, counts_text
 from lrsearch.results.verdict import Candidate, Verdict
@@ -16,11 +17,11 @@ class Best:
 
     def __init__(self, summary: Summary) -> None:
         if summary.top is None:
-            failure = f"\nThe last failure: {summary.last_failure.failure}" if summary.last_failure else ""
             counts = counts_text(summary.counts)
-            raise LrsearchError(
-                f"The study {summary.study.name!r} has no finished trial yet: {counts}.{failure}"
-            )
+            problem = f"The study {summary.study.name!r} has no finished trial yet: {counts}."
+            if summary.last_failure:
+                problem += hide_password(f"\nThe last failure: {summary.last_failure.failure}")
+            raise LrsearchError(problem)
         chosen = summary.recommended or summary.top
         self._summary = summary
         self.study = summary.study.name

@@ -25,8 +25,7 @@ class Place:
 def leaderboard(standing: Standing) -> list[Place]:
     """Best first."""
     entrants: dict[tuple[bool, str], list[Trial]] = {}
-    unfinished = [trial for trial in standing.search.results.values() if trial.accuracy is None]
-    for trial in standing.ranking + unfinished:
+    for trial in standing.results:
         entrants.setdefault((trial.name is None, trial.name or trial.family), []).append(trial)
     return [_place(name, trials) for (_, name), trials in entrants.items()]
 

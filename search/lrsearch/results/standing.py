@@ -41,6 +41,11 @@ class Standing:
         return ranked(self.search.results.values(), self.header.task.sign)
 
     @cached_property
+    def results(self) -> list[Trial]:
+        """The ranking, and after it the pruned and diverged trials."""
+        return self.ranking + [trial for trial in self.search.results.values() if trial.accuracy is None]
+
+    @cached_property
     def search_left(self) -> int:
         """Trials of the search still to end, those that are running included."""
         unstarted = budget_left(self.header, self.search) + len(unstarted_named(self.header, self.search))

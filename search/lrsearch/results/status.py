@@ -3,6 +3,7 @@
 from statistics import fmean
 from typing import Any
 
+from lrsearch.passwords import hide_password
 from lrsearch.results.summary import Summary, count_outcomes
 from lrsearch.study.ledger import busy_seconds
 
@@ -15,7 +16,6 @@ def phase(summary: Summary) -> str:
 
 def status(summary: Summary) -> dict[str, Any]:
     standing, study, failure = summary.standing, summary.study, summary.last_failure
-    everything = study.trials + study.confirmation_trials
     running = [*standing.search.running.values(), *standing.reruns.running.values()]
     return {
         "study": study.name,
@@ -30,7 +30,7 @@ def status(summary: Summary) -> dict[str, Any]:
         },
         "given_up": summary.given_up,
         "best_accuracy": standing.ranking[0].accuracy if standing.ranking else None,
-        "devices": sorted({trial.attributes["device"] for trial in everything}),
+        "devices": sorted({trial.attributes["device"] for trial in summary.all_trials}),
         "workers": [
             {
                 "number": worker.number,
@@ -44,7 +44,11 @@ def status(summary: Summary) -> dict[str, Any]:
             if worker.seems_alive(study.settings.faults.grace)
         ],
         "last_failure": failure
-        and {"trial": failure.number, "kind": failure.outcome, "message": failure.failure},
+        and {
+            "trial": failure.number,
+            "kind": failure.outcome,
+            "message": hide_password(failure.failure or ""),
+        },
     }
 
 
@@ -52,11 +56,10 @@ def seconds_left(summary: Summary) -> float | None:
     """A forecast from the pace so far, the confirmation included. None until there is a pace."""
     standing, study = summary.standing, summary.study
     results = list(standing.search.results.values())
-    everything = study.trials + study.confirmation_trials
-    epochs_done = sum(trial.epochs for trial in everything)
+    epochs_done = sum(trial.epochs for trial in summary.all_trials)
     if not results or not epochs_done:
         return None
-    pace = busy_seconds(everything) / epochs_done
+    pace = busy_seconds(summary.all_trials) / epochs_done
 
     under_way = sum(trial.epochs for trial in standing.search.running.values())
     search = pace * max(0.0, standing.search_left * fmean(trial.epochs for trial in results) - under_way)

@@ -34,6 +34,8 @@ class Summary:
         self.study = study
         self.header = study.header
         self.standing = Standing(study)
+        self.all_trials = study.trials + study.confirmation_trials
+        self.on_test_data = study.settings.training.scored_on == "test"
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -49,8 +51,7 @@ class Summary:
 
     @cached_property
     def last_failure(self) -> Trial | None:
-        everything = self.study.trials + self.study.confirmation_trials
-        failed = [trial for trial in everything if trial.outcome in (Outcome.LOST, Outcome.CRASHED)]
+        failed = [trial for trial in self.all_trials if trial.outcome in (Outcome.LOST, Outcome.CRASHED)]
         return max(failed, key=lambda trial: trial.id, default=None)
 
     @property
@@ -82,9 +83,8 @@ class Summary:
         if confirmed is None:
             return None
         candidates = in_order([self._candidate(number) for number in confirmed.candidates], sign)
-        on_test_data = settings.training.scored_on == "test"
-        decision = None if on_test_data else decide(candidates, sign, settings.confirm.margin)
-        sentences, caveats = [wording.ON_TEST_DATA if on_test_data else wording.NONE_FINISHED], []
+        decision = None if self.on_test_data else decide(candidates, sign, settings.confirm.margin)
+        sentences, caveats = [wording.ON_TEST_DATA if self.on_test_data else wording.NONE_FINISHED], []
         if decision:
             sentences = list(wording.decision_sentences(decision, candidates, self.study))
             sentences += wording.multiscale_sentences(candidates, self.study)

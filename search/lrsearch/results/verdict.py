@@ -72,6 +72,16 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class Sentence:
+    words: str
+    command: str | None = None
+    """What the words ask the reader to run. It is kept apart, to be shown ready for copying."""
+
+    def __str__(self) -> str:
+        return f"{self.words} {self.command}" if self.command else self.words
+
+
+@dataclass(frozen=True)
 class Verdict:
     candidates: tuple[Candidate, ...]
     """Best first."""
@@ -81,12 +91,12 @@ class Verdict:
     """None if no run finished, or if the runs were scored on the test data."""
     stale: bool
     """The search has been extended since these candidates were chosen."""
-    sentences: tuple[str, ...]
+    sentences: tuple[Sentence, ...]
     """What was found, in plain words."""
     caveats: tuple[str, ...]
 
     def __str__(self) -> str:
-        return "\n".join(self.sentences + self.caveats)
+        return "\n".join([*map(str, self.sentences), *self.caveats])
 
 
 def in_order(candidates: Sequence[Candidate], sign: int) -> list[Candidate]:

@@ -10,7 +10,7 @@ from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in
 from lrsearch.results.comparison import Finding
 from lrsearch.results.scores import score_text
-from lrsearch.results.verdict import Candidate, Comparison, Decision
+from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
 from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
 from lrsearch.schedules.export import MultiscaleTuning, Tuning
 from lrsearch.study.address import parse_storage
@@ -21,9 +21,13 @@ from lrsearch.study.stored import StoredStudy
 EDGE = 0.05
 """A value within this share of a range's end is at its edge."""
 
-STALE = "This verdict is stale: the search has been extended since. The next confirmation replaces it."
-ON_TEST_DATA = "No verdict: these schedules were scored on the test data, which chooses nothing."
-NONE_FINISHED = "No verdict: no confirmation run finished."
+STALE = Sentence(
+    "This verdict is stale: the search has been extended since. The next confirmation replaces it."
+)
+ON_TEST_DATA = Sentence("No verdict: these schedules were scored on the test data, which chooses nothing.")
+NONE_FINISHED = Sentence("No verdict: no confirmation run finished.")
+
+CHOSEN_BY = {"verdict": "as the verdict recommends", "top trial": "the top single trial, unconfirmed"}
 
 
 def extend_command(study: StoredStudy, *options: str) -> str:
@@ -38,29 +42,29 @@ def extend_command(study: StoredStudy, *options: str) -> str:
 
 def decision_sentences(
     decision: Decision, candidates: Sequence[Candidate], study: StoredStudy
-) -> Iterator[str]:
+) -> Iterator[Sentence]:
     winner, recommended = decision.winner, decision.recommended
     if recommended is winner:
         among = " of those that diverged least" if any(c.diverged for c in candidates) else ""
         scored = f"{score_text(winner.accuracy)} over {len(winner.scores)} fresh seeds"
-        yield f"Use {_called(winner)}: it has the best mean {study.header.task.metric}{among}, {scored}."
+        why = f"it has the best mean {study.header.task.metric}{among}, {scored}"
     else:
-        yield f"Use {_called(recommended)}: it is simpler than the winner, {_called(winner)}, and as good."
+        why = f"it is simpler than the winner, {_called(winner)}, and as good"
+    yield Sentence(f"Use {_called(recommended)}: {why}.")
     for comparison in decision.comparisons:
-        against = f"Against the best {comparison.baseline.name} schedule, {winner.name} is"
-        yield f"{against} {_finding(decision, comparison, study)}"
+        yield _finding(decision, comparison, study)
     if not decision.comparisons and not winner.is_baseline:
         missing = "direct" if study.settings.multiscale.grids else "constant or cosine"
-        yield f"It was measured against no baseline: the search has no finished {missing} trial."
+        yield Sentence(f"It was measured against no baseline: the search has no finished {missing} trial.")
 
 
-def multiscale_sentences(candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[str]:
+def multiscale_sentences(candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[Sentence]:
     """The best multiscale candidate beside the best direct one, whichever has won."""
     timed = [(c, c.cpu_seconds) for c in candidates if c.cpu_seconds is not None]
     sides = [next((pair for pair in timed if pair[0].boosts is boosts), None) for boosts in (True, False)]
     if sides[0] and sides[1]:
         (multiscale, own), (direct, other) = sides[0], sides[1]
-        yield (
+        yield Sentence(
             f"In {own:.3g} s of CPU time a run, {_called(multiscale)} reached {study.header.task.metric} "
             f"{score_text(multiscale.accuracy)}; in {other:.3g} s, {_called(direct)} reached "
             f"{score_text(direct.accuracy)}."
@@ -78,25 +82,27 @@ def boosts_sentence(tuning: Tuning) -> str | None:
     return f"Trained on grid {', then '.join(stages)}."
 
 
-def _finding(decision: Decision, comparison: Comparison, study: StoredStudy) -> str:
-    gain, margin = comparison.gain, study.settings.confirm.margin
+def _finding(decision: Decision, comparison: Comparison, study: StoredStudy) -> Sentence:
+    baseline, gain, margin = comparison.baseline, comparison.gain, study.settings.confirm.margin
+    found = f"Against the best {baseline.name} schedule, {decision.winner.name} is {comparison.finding}"
     if gain is None:
-        return "undecided: they finished fewer than two seeds in common."
-    mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
-    measured = f"with a gain of {mean} (95% interval {low} to {high})"
-    if gain.finding is Finding.BETTER:
-        return f"better, {measured}."
+        return Sentence(f"{found}: they finished fewer than two seeds in common.")
     if gain.finding is Finding.EQUIVALENT:
-        settles_it = decision.recommended in (comparison.baseline, decision.winner)
-        advice = f", so use the simpler {decision.recommended.name}" if settles_it else ""
-        return f"equivalent within {margin:g}, {measured}{advice}."
-    if gain.mean < 0 and comparison.baseline.diverged:
-        return f"undecided, {measured}: {comparison.baseline.name} scores better, but sometimes diverges."
+        found += f" within {margin:g}"
+    mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
+    found += f", with a gain of {mean} (95% interval {low} to {high})"
+
+    if gain.finding is Finding.EQUIVALENT and decision.recommended in (baseline, decision.winner):
+        return Sentence(f"{found}, so use the simpler {decision.recommended.name}.")
+    if gain.finding is not Finding.UNDECIDED:
+        return Sentence(f"{found}.")
+    if gain.mean < 0 and baseline.diverged:
+        return Sentence(f"{found}: {baseline.name} scores better, but sometimes diverges.")
     if gain.seeds_needed is None:
-        return f"undecided, {measured}. Even {MOST_SEEDS:,} seeds could not tell that from the margin."
-    command = extend_command(study, "--seeds", str(gain.seeds_needed))
-    return (
-        f"undecided, {measured}. About {gain.seeds_needed} seeds in all would probably settle it: {command}"
+        return Sentence(f"{found}. Even {MOST_SEEDS:,} seeds could not tell that from the margin.")
+    return Sentence(
+        f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:",
+        extend_command(study, "--seeds", str(gain.seeds_needed)),
     )
 
 
