@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from lrsearch.workers.single import Training
 
 MOST_WORKERS = 1024
+LARGEST_SEED = 2**63 - 1
 
 
 def run(
@@ -46,7 +48,7 @@ def run(
     `{"training.epochs": 5}`.
     """
     _refuse_objects(study)
-    changes = {**(overrides or {}), **_given(trials=trials, timeout=timeout)}
+    changes = {**(overrides or {}), **_given({"trials": trials, "timeout": timeout})}
     file = load_study_file(study, changes)
     file.settings.check_runnable()
     name = file.name if name is None else name
@@ -54,7 +56,7 @@ def run(
     # Stored as seen from here, so that the commands which a verdict suggests work from here.
     task = os.path.relpath(file.task) if names_a_file(file.task) else file.task
     settings = file.settings.to_dict() | {"task": task}
-    return _work(name, storage, quiet, settings, changes, file.task, workers, device)
+    return _work(name, file.task, workers, device, storage, quiet, settings=settings, changed=changes)
 
 
 def work(
@@ -67,7 +69,7 @@ def work(
     quiet: bool = False,
 ) -> Best:
     """Join a stored study with its stored settings, until it is done. A task file must be named again."""
-    return _work(name, storage, quiet, None, (), _located(task), workers, device)
+    return _work(name, _located(task), workers, device, storage, quiet)
 
 
 def extend(
@@ -83,11 +85,12 @@ def extend(
     quiet: bool = False,
 ) -> Best:
     """Give a stored study a new total of trials, seconds or confirmation seeds, and work on it."""
+    changes = _given({"trials": trials, "timeout": timeout, "confirm.seeds": seeds})
     with _stored(name, storage) as study:
-        changes = _given(trials=trials, timeout=timeout) | _given(**{"confirm.seeds": seeds})
         settings = override(study.settings.to_dict(), changes)
     settings.check_runnable()
-    return _work(name, storage, quiet, settings.to_dict(), changes, _located(task), workers, device)
+    task = _located(task)
+    return _work(name, task, workers, device, storage, quiet, settings=settings.to_dict(), changed=changes)
 
 
 def best(name: str, storage: str | None = None) -> Best:
@@ -103,6 +106,7 @@ def status(name: str, storage: str | None = None) -> dict[str, Any]:
 
 
 def studies(storage: str | None = None) -> list[str]:
+    """The names of the stored studies."""
     with closing(Database(storage)) as database:
         return study_names(database)
 
@@ -123,15 +127,14 @@ def train(
     """Train one `schedule` with a study file's settings, or repeat one `trial` of a stored study."""
     if (schedule is None) == (trial is None):
         raise LrsearchError("Give either a schedule, such as cosine:peak=0.1, or the number of a trial.")
-    if seed is not None and not 0 <= seed < 2**63:
-        raise LrsearchError(f"A seed is a whole number from 0 to 2**63 - 1; got {seed}.")
+    seed = _whole("seed", seed, 0, LARGEST_SEED)
     _refuse_objects(study)
     must_match = None
     if schedule is not None:
         file = load_study_file(study, overrides)
         settings, task = file.settings, _located(task) or file.task
-        if isinstance(schedule, str):
-            schedule = settings.schedules.named.get(schedule) or Schedule.parse(schedule)
+        if not isinstance(schedule, Schedule):
+            schedule = settings.schedules.named.get(str(schedule)) or Schedule.parse(schedule)
         spec = settings.fixed_run(schedule, settings.seed)
     else:
         assert trial is not None
@@ -151,19 +154,19 @@ def train(
 
 def _work(
     name: str,
-    storage: str | None,
-    quiet: bool,
-    settings: dict[str, Any] | None,
-    changed: Iterable[str],
     task: str | None,
     workers: int | None,
     device: str,
+    storage: str | None,
+    quiet: bool,
+    *,
+    settings: dict[str, Any] | None = None,
+    changed: Iterable[str] = (),
 ) -> Best:
     from lrsearch.workers.progress import Progress
     from lrsearch.workers.supervisor import Supervisor
 
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise LrsearchError(f"workers must be from 1 to {MOST_WORKERS}; got {workers}.")
+    workers = _whole("workers", workers, 1, MOST_WORKERS)
     with closing(Database(storage)) as database, Progress(database, name, quiet=quiet) as progress:
         insisted = [normal_key(key) for key in changed]
         assignment = Assignment(database.secret_url, name, settings, insisted, task, device, workers)
@@ -181,8 +184,16 @@ def _stored(name: str, storage: str | None) -> Iterator[StoredStudy]:
         yield StoredStudy.open(database, name)
 
 
-def _given(**values: object) -> dict[str, object]:
+def _given(values: dict[str, object]) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
+
+
+def _whole(name: str, value: object, low: int, high: int) -> int | None:
+    if value is None:
+        return None
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise LrsearchError(f"{name} must be a whole number from {low} to {high}; got {value!r}.")
+    return int(value)
 
 
 def _refuse_objects(*names: object) -> None:

@@ -1,6 +1,7 @@
 """The command and the Python API, end to end, on real Fashion-MNIST."""
 
 import csv
+import inspect
 import json
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import torch
 
 import lrsearch
+from lrsearch.cli import commands
 from lrsearch_lenet.tasks import lenet
 from tests.support.commands import TOY_TASK, Command, write_toy_study
 
@@ -69,6 +71,31 @@ def test_a_script_with_no_main_guard_runs_a_study_once(tmp_path):
     assert done.stdout == "started\n9\n"
 
 
+@pytest.mark.parametrize(
+    ("command", "function"), [("run", "run"), ("worker", "work"), ("extend", "extend"), ("train", "train")]
+)
+def test_a_command_and_its_function_take_the_same_options_and_defaults(command, function):
+    def options(owner, name, own):
+        parameters = inspect.signature(getattr(owner, name)).parameters
+        return {key: parameter.default for key, parameter in parameters.items() if key not in own}
+
+    assert options(commands, command, {"assignments", "as_json", "save"}) == options(
+        lrsearch, function, {"overrides", "quiet", "notify"}
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"schedule": "cosine:peak=0.1", "seed": 1.5}, "seed must be a whole number"),
+        ({"schedule": {"family": "cosine"}}, "A schedule is written like"),
+    ],
+)
+def test_train_names_an_argument_of_the_wrong_kind(arguments, message):
+    with pytest.raises(lrsearch.LrsearchError, match=message):
+        lrsearch.train("quick", **arguments)
+
+
 def test_a_task_object_is_refused_with_the_way_to_name_it():
     with pytest.raises(lrsearch.LrsearchError, match=r"got a Task\. .*my_task\.py:task"):
         lrsearch.run(lenet())
@@ -119,7 +146,10 @@ def test_a_fault_in_the_users_code_shows_their_traceback_once_and_writes_nothing
     [
         (["run", "quik"], "Did you mean 'quick'"),
         (["run", "quick", "--set", "training.epoch=2"], "Did you mean 'epochs'"),
-        (["run", "quick", "--workers", "0"], "workers must be from 1"),
+        (["run", "quick", "--workers", "0"], "workers must be a whole number from 1"),
+        (["run", "quick", "--trials", "100001"], "100000; got 100001"),
+        (["run", "quick", "--set", "training.epochs=10001"], "10000; got 10001"),
+        (["run", "quick", "--set", "trials=" + "9" * 5000], "trials: "),
         (["run", "quick", "--device", "cuda:99"], "cuda:99"),
         (["best", "quick"], "There is no study"),
         (["status", "quick"], "There is no study"),

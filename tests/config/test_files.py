@@ -50,6 +50,19 @@ def test_quoted_numbers_and_pasted_spaces_are_the_same_study(read):
     )
 
 
+@pytest.mark.parametrize("size", ["4", '"4"', "4.0"])
+def test_a_pack_is_spelled_like_any_whole_number(read, size):
+    assert read(f"training.pack = {size}").training.pack == 4
+
+
+def test_only_the_path_of_an_npz_is_made_absolute(read, tmp_path):
+    typed = {"url": "https://example.org/mnist.npz", "table": "data.csv"}
+    options = read(
+        'task = "a.py:b"\noptions.file = "a.npz"', {f"options.{k}": v for k, v in typed.items()}
+    ).options
+    assert options == typed | {"file": str(tmp_path / "a.npz")}
+
+
 def test_every_key_has_a_default(read):
     assert read("").schedules.families == tuple(sorted(FAMILIES))
     read("").check_runnable()
@@ -91,6 +104,13 @@ def test_bundled_studies_are_runnable_and_survive_storage(name):
         ('task = "my_task.py"', 'as in "my_task.py:task"'),
         ("trials = 1\nTrials = 2", "given twice"),
         ("trials = 40,5", "Not valid TOML: .*line 1"),
+        ("trials = 5\ntask = \u201clenet\u201d", "The line is: task = \u201clenet\u201d$"),
+        ("options.url = postgresql://me:secret@db/x", r"The line is: .*me:\*\*\*@db"),
+        (r'task = "tasks\new.py:task"', "a backslash starts an escape"),
+        ('task = "données.py:task"'.encode("cp1252"), "Save the file as UTF-8"),
+        ("training.pack = 1025", "from 1 to 1024; got 1025"),
+        pytest.param("trials = " + "9" * 5000, "Not valid TOML: .*5000 digits", id="long number"),
+        pytest.param("a." * 2000 + "b = 1", "Not valid TOML", id="deep key"),
         pytest.param("#" * 1_000_001, "may have 1,000,000 bytes", id="huge"),
         pytest.param("a = " + "[" * 5000, "Not valid TOML", id="deep"),
     ],

@@ -65,6 +65,7 @@ def test_html_holds_the_rates_and_loads_no_script(tmp_path):
         (COSINES, "plot.jpg", 10, r"must end in \.png, \.svg or \.html"),
         (COSINES, "missing/plot.svg", 10, "Cannot write the plot to .*missing"),
         (COSINES, "plot.svg", 0, "steps must be a whole number"),
+        (COSINES[:1], "plot.svg", 20_000_001, "from 1 to 20,000,000"),
         ([], "plot.svg", 10, "at least one schedule"),
     ],
 )

@@ -64,6 +64,7 @@ def test_replace():
         ("cosine:peak=0.1,floor=low", "cosine.floor must be a number from 0 to 1, got 'low'"),
         ("cosine:peak=0.1,stairs=2.5", "stairs must be a whole number"),
         ("cosine:peak=0.1,multipliers=1:-1", "A multiplier must be"),
+        pytest.param("cosine:peak=0.1,multipliers=" + "1x1e6:" * 20 + "1", "got 20,000,001", id="too many"),
         ("cosine:peak=0.1,multipliers=1x0", "count must be a whole number"),
         ("wsd:peak=0.1,curve=liner", "Did you mean 'linear'"),
         ("wsd:peak=0.1,curve=2", "must be one of linear, cosine, sqrt, square, got 2"),

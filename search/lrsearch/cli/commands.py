@@ -126,7 +126,9 @@ def export(
 @app.command()
 def train(
     study: options.Study,
-    schedule: Annotated[str | None, Option(help="Such as cosine:peak=0.1,warmup=0.05.")] = None,
+    schedule: Annotated[
+        str | None, Option(help="Such as cosine:peak=0.1,warmup=0.05, or a name in [schedules.named].")
+    ] = None,
     trial: Annotated[int | None, Option(help="Repeat this trial of the stored study.")] = None,
     seed: Annotated[int | None, Option(help="Default: the trial's, or else the study's.")] = None,
     assignments: options.Assignments = None,
@@ -179,7 +181,7 @@ def plot(
 @app.command()
 def dashboard(
     host: Annotated[str, Option(help="Anyone who can reach it can read every study.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535)] = 8080,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8080,
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A domain name to answer to. Repeatable.")
     ] = None,
@@ -195,7 +197,7 @@ def dashboard(
 @app.command()
 def report(
     name: options.Name,
-    output: Annotated[Path, Option("--output", "-o")] = Path("report.html"),
+    output: Annotated[Path, Option("--output", "-o", help="The HTML file.")] = Path("report.html"),
     storage: options.Storage = None,
 ) -> None:
     """Write a study's overview as one offline HTML file."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -12,6 +13,7 @@ from typing import Any
 from lrsearch.config.section import Section, normal_key, normal_keys
 from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.passwords import hide_password
 
 MOST_BYTES = 1_000_000
 
@@ -99,7 +101,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise LrsearchError(f"--set takes KEY=VALUE, such as training.epochs=5; got {assignment!r}.")
         try:
             overrides[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             overrides[key.strip()] = text.strip()
     return overrides
 
@@ -139,12 +141,26 @@ def _normalised(table: dict[str, Any]) -> dict[str, Any]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise LrsearchError(f"A study file may have {MOST_BYTES:,} bytes; got {path.stat().st_size:,}.")
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise LrsearchError(f"A study file may have {MOST_BYTES:,} bytes; got {size:,}.")
+        # Bytes of another encoding do no harm in a comment.
         text = path.read_text(json.detect_encoding(path.read_bytes()), errors="replace")
-        # Text copied from a web page comes with no-break spaces.
-        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
     except OSError as error:
         raise LrsearchError(f"Cannot read the file: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise LrsearchError(f"Not valid TOML: {error}.") from None
+    try:
+        # Text copied from a web page comes with no-break spaces.
+        table = tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
+        garbled = "\N{REPLACEMENT CHARACTER}" in str(table)
+    except (ValueError, RecursionError) as error:
+        raise LrsearchError(f"Not valid TOML: {error}.{_faulty_line(text, str(error))}") from None
+    if garbled:
+        raise LrsearchError("A name or a value has characters that are not UTF-8. Save the file as UTF-8.")
+    return table
+
+
+def _faulty_line(text: str, complaint: str) -> str:
+    """tomllib gives only a position, where the cause is often plain to see: a curly quote, a backslash."""
+    if not (position := re.search(r"\(at line (\d+),", complaint)):
+        return ""
+    line = hide_password(text.split("\n")[int(position[1]) - 1].strip())[:200]
+    return f" The line is: {line if line.isprintable() else repr(line)}"

@@ -27,9 +27,7 @@ def _read_schedule(written: Any) -> Schedule:
         return written
     if isinstance(written, dict):
         return Schedule.from_dict(normal_keys(written))
-    if isinstance(written, str):
-        return Schedule.parse(written)
-    raise LrsearchError(f'A schedule is written like "cosine:peak=0.1,warmup=0.05"; got {written!r}.')
+    return Schedule.parse(written)
 
 
 def _read_families(written: Any) -> tuple[str, ...]:

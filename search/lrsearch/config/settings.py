@@ -1,5 +1,6 @@
 """Every key of a study file, with its default and its limits."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -7,6 +8,8 @@ from pydantic import (
     Field,
     JsonValue,
     PlainValidator,
+    TypeAdapter,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -29,9 +32,10 @@ MOST_PACKED = 1_024
 def _read_pack(written: Any) -> Any:
     if isinstance(written, str) and written.strip().lower() == "auto":
         return "auto"
-    if type(written) is not int or not 1 <= written <= MOST_PACKED:
-        raise LrsearchError(f'Must be "auto" or a whole number from 1 to {MOST_PACKED}; got {written!r}.')
-    return written
+    with suppress(ValidationError):
+        if 1 <= (size := TypeAdapter(Whole).validate_python(written)) <= MOST_PACKED:
+            return size
+    raise LrsearchError(f'Must be "auto" or a whole number from 1 to {MOST_PACKED}; got {written!r}.')
 
 
 def names_a_file(task: str) -> bool:
@@ -41,6 +45,10 @@ def names_a_file(task: str) -> bool:
 
 def _read_task(task: str) -> str:
     task = task.strip()
+    if any(character < " " for character in task):
+        raise LrsearchError(
+            f"In double quotes a backslash starts an escape, so write / in a path; got {task!r}."
+        )
     if names_a_file(task):
         return task.replace("\\", "/")
     if task.lower().endswith(".py"):
@@ -49,8 +57,8 @@ def _read_task(task: str) -> str:
 
 
 def names_data(option: object) -> bool:
-    """Whether a value under `[options]` is the path of a data file."""
-    return isinstance(option, str) and option.lower().endswith(".npz")
+    """Whether a value under `[options]` is the path of a data file. Any other reaches the task as typed."""
+    return isinstance(option, str) and option.lower().endswith(".npz") and "://" not in option
 
 
 class TrainingSettings(Section):

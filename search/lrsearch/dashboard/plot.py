@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from lrsearch.dashboard.colours import dash_style, dashes, family_colour
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
+from lrsearch.schedules.parameters import MOST_UPDATES
 
 X_TITLE, Y_TITLE = "Update", "Learning rate"
 
@@ -32,6 +33,8 @@ def plot(schedules: Sequence[Schedule], output: Path, steps: int = 1000) -> None
         raise LrsearchError(f"The plot's file name must end in .png, .svg or .html, got {str(output)!r}.")
     if not schedules:
         raise LrsearchError("Give at least one schedule to plot, such as cosine:peak=0.1.")
+    if not 1 <= steps <= MOST_UPDATES:
+        raise LrsearchError(f"steps must be a whole number from 1 to {MOST_UPDATES:,}, got {steps}.")
     lines = _lines(schedules, steps)
     content = _page(lines) if suffix == ".html" else _picture(lines, suffix.removeprefix("."))
     try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from lrsearch.errors import LrsearchError
-from lrsearch.schedules.parameters import Parameter, canonical
+from lrsearch.schedules.parameters import MOST_UPDATES, Parameter, canonical
 
 REPEATS = Parameter("Epochs in a row with one multiplier", 1, 1, 1e6, integer=True)
 
@@ -52,9 +52,12 @@ def _read_value(text: str) -> float | str:
 
 def _read_multipliers(text: str) -> list[float | str]:
     """`1x3:0.5` is 1, 1, 1, 0.5."""
-    multipliers: list[float | str] = []
+    runs = []
     for run in text.lower().split(":"):
         multiplier, times, count = run.partition("x")
         repeats = REPEATS.number("A multiplier's count", _read_value(count)) if times else 1
-        multipliers += [_read_value(multiplier)] * int(repeats)
-    return multipliers
+        runs.append((_read_value(multiplier), int(repeats)))
+    # Before they are written out: a short text can stand for more than memory holds.
+    if (total := sum(repeats for _, repeats in runs)) > MOST_UPDATES:
+        raise LrsearchError(f"A schedule may have {MOST_UPDATES:,} multipliers, got {total:,}.")
+    return [multiplier for multiplier, repeats in runs for _ in range(repeats)]

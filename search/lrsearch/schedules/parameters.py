@@ -11,6 +11,8 @@ Value = float | int | str
 
 # The lower limit of anything that must be positive. Products of a few such values stay clear of underflow.
 TINY = 1e-12
+MOST_UPDATES = 20_000_000
+"""In one training run."""
 
 
 def canonical(name: str) -> str:

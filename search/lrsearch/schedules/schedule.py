@@ -151,6 +151,8 @@ class Schedule:
     @classmethod
     def parse(cls, text: str) -> "Schedule":
         """Read `cosine:peak=0.1,warmup=0.05`, in any letter case and spacing. 1/30 counts as a number."""
+        if not isinstance(text, str):
+            raise LrsearchError(f'A schedule is written like "cosine:peak=0.1,warmup=0.05", got {text!r}.')
         return cls.from_dict(notation.read(text))
 
     def label(self) -> str:
