@@ -106,6 +106,7 @@ def test_an_equivalent_baseline_is_recommended_and_the_top_trial_stays_beside_it
     assert findings(best) == {"constant": "better", "cosine": "equivalent"}
     assert (best.schedule.family, best.top.family) == ("cosine", "wsd")
     assert "so use the simpler cosine" in str(best.verdict)
+    assert repr(best.verdict).startswith("Use cosine")
 
 
 def test_an_undecided_verdict_gives_the_command_and_more_seeds_keep_the_old_runs():

@@ -95,7 +95,8 @@ class Verdict:
     """What was found, in plain words."""
     caveats: tuple[str, ...]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
+        """Not only `__str__`, so that a notebook shows the words too."""
         return "\n".join([*map(str, self.sentences), *self.caveats])
 
 
