@@ -19,6 +19,12 @@ COPY pyproject.toml ./
 RUN python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
         < pyproject.toml > requirements.txt \
     && pip install --requirement requirements.txt
+# Triton comes only with a GPU build of torch, and compiles its launcher from C at first use.
+RUN if pip show --quiet triton 2>/dev/null; then \
+        apt-get update \
+        && apt-get install --yes --no-install-recommends gcc libc6-dev libpython3-dev \
+        && rm -rf /var/lib/apt/lists/*; \
+    fi
 COPY . ./
 RUN pip install --no-deps .
 

@@ -24,6 +24,13 @@ echo "== Building the image"
 buildah build --pull-never --build-arg BASE=localhost/base --tag localhost/lrsearch "$@" .
 container=$(buildah from --pull-never localhost/lrsearch)
 
+if buildah run "$container" -- pip show --quiet triton 2>/dev/null; then
+    echo "== Compiling a Python extension in it, as Triton does"
+    buildah run "$container" -- sh -ec '
+        headers=$(python -c "import sysconfig; print(sysconfig.get_path(\"include\"))")
+        echo "#include <Python.h>" | gcc -x c - -shared -fPIC -I "$headers" -o launcher.so'
+fi
+
 echo "== Running a study in it"
 buildah run "$container" -- lrsearch run quick --workers 1 --trials 4 \
     --set training.epochs=2 --set 'schedules.families=["constant", "cosine"]' \
