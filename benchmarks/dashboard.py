@@ -24,7 +24,7 @@ from lrsearch.study.header import TaskSummary
 from lrsearch.study.roster import WorkerEntry
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, end_trial, report_epochs, start_trial
+from lrsearch.study.writing import Ending, Report, end_trial, report_epochs, start_trial
 from tests.dashboard.browsing import chromium, dashboard, open_overview, watched_page
 
 UPDATES_PER_EPOCH = 391
@@ -52,7 +52,7 @@ def fill(storage: str, name: str = "large", trials: int = 2000, epochs: int = 30
             spec, job = advisor.space.spec(parameters, number), f"sampled/{number}"
             history = _made_up_history(spec, epochs)
             trial_id = start_trial(database, study.search.study_id, job, spec, advisor.space, worker)
-            report_epochs(database, trial_id, history, epochs, {})
+            report_epochs(database, [Report(trial_id, history, stored=epochs)])
             # In one statement, since Optuna would take a transaction for each.
             rows = [(trial_id, step, e.averaged_accuracy, "FINITE") for step, e in enumerate(history, 1)]
             with database.connect() as connection, connection.begin():

@@ -12,7 +12,7 @@ from lrsearch.study.header import TaskSummary
 from lrsearch.study.roster import WorkerEntry
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, end_trial, report_epochs, start_trial
+from lrsearch.study.writing import Ending, Report, end_trial, report_epochs, start_trial
 
 EPOCHS = 4
 UPDATES = 400
@@ -34,7 +34,7 @@ def add_trial(study, schedule, score=0.9, outcome=Outcome.FINISHED, *, job=None,
     scores = [score - 0.01 * left for left in reversed(range(EPOCHS))]
     history = [EpochResult(loss / epoch, each, each + 0.05, 1.0) for epoch, each in enumerate(scores, 1)]
     history = history if outcome is Outcome.FINISHED else history[:2]
-    report_epochs(study.database, trial_id, history, 0, {})
+    report_epochs(study.database, [Report(trial_id, history)])
     if outcome is not Outcome.RUNNING:
         end_trial(study.database, trial_id, history, Ending(outcome))
     return trial_id

@@ -7,6 +7,7 @@ from optuna.trial import TrialState
 from benchmarks.pruning import PRUNERS, read_runs, replay
 from lrsearch import LrsearchError, SchedulePruner
 from lrsearch.study.advisor import Advisor, Contender
+from lrsearch.study.pruner import FINAL_SHARE
 from tests.support.studies import Player
 
 
@@ -70,3 +71,16 @@ def test_every_pruner_judges_a_whole_pack_from_one_snapshot(pruner, prunes, tmp_
     pruned = Advisor(player.study.header).to_prune(player.study.trials, pack)
     assert pack[0].number not in pruned
     assert (len(pruned) >= 5) == prunes
+
+
+def test_a_pack_is_pruned_no_harder_while_the_database_lags_behind(sqlite):
+    player = Player(sqlite, {"training.epochs": 30})
+    claims = [player.claim() for _ in range(40)]
+    pack = [Contender(claim.trial.number, claim.trial.spec) for claim in claims]
+    advisor, unchanging = Advisor(player.study.header), player.study.trials
+    for _ in range(29):
+        for contender in pack:
+            contender.signal.append(-contender.number)
+        pruned = advisor.to_prune(unchanging, pack)
+        pack = [contender for contender in pack if contender.number not in pruned]
+    assert len(pack) == math.ceil(FINAL_SHARE * 40)

@@ -7,7 +7,7 @@ from lrsearch.study.header import TaskSummary
 from lrsearch.study.roster import Roster
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, end_trial, report_epochs
+from lrsearch.study.writing import Ending, Report, end_trial, report_epochs
 from lrsearch.workers.dispatcher import Dispatcher
 
 FAMILIES = ["constant", "cosine", "polynomial", "wsd"]
@@ -37,7 +37,7 @@ class Player:
         """End a trial with this score, or as diverged if it is None."""
         epochs = 0 if score is None else self.study.settings.training.epochs
         history = [EpochResult(0.5, score, score, 0.1)] * epochs
-        report_epochs(self.study.database, claim.trial.id, history, 0, {})
+        report_epochs(self.study.database, [Report(claim.trial.id, history)])
         ending = Ending(Outcome.DIVERGED if score is None else Outcome.FINISHED, test_accuracy=test_accuracy)
         end_trial(self.study.database, claim.trial.id, history, ending)
         self.dispatcher.held.discard(claim.trial.id)

@@ -7,6 +7,7 @@ a round of pruning free of queries, and lets a trial be stored whole, in one tra
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import optuna
 from optuna.pruners import BasePruner, HyperbandPruner, MedianPruner, NopPruner
@@ -60,7 +61,9 @@ class Advisor:
         self.space = SearchSpace(header)
         self._header = header
         self._pruner = _make_pruner(header.settings.pruner, header.settings.training.epochs)
-        self._settled: dict[int, FrozenTrial] = {}
+        self._frozen: WeakKeyDictionary[Trial, FrozenTrial] = WeakKeyDictionary()
+        # Until the database knows, these would drop out of the field, and the rest be pruned all the harder.
+        self._stopped: dict[int, FrozenTrial] = {}
 
     def propose(self, trials: Sequence[Trial], fixed: dict[str, Any], seed: int) -> dict[str, Any]:
         """Parameters for a new trial: the sampler's choice, or `fixed` filled up at random."""
@@ -83,9 +86,20 @@ class Advisor:
     def to_prune(self, trials: Sequence[Trial], contenders: Sequence[Contender]) -> set[int]:
         """The numbers of the contenders that should stop, all judged against one snapshot."""
         live = [self._freeze(contender, TrialState.RUNNING, None) for contender in contenders]
-        # The live ones come last, so that they replace their stored, older selves.
-        study = self._study(self._freeze_all(trials) + live)
-        return {trial.number for trial in live if self._pruner.prune(study, trial)}
+        stopped = [
+            self._stopped[t.number] for t in trials if t.state == "RUNNING" and t.number in self._stopped
+        ]
+        # A later trial in the list replaces its stored, older self.
+        study = self._study(self._freeze_all(trials) + stopped + live)
+        if isinstance(self._pruner, SchedulePruner):
+            pruned = self._pruner.prune_among(study, live)
+        else:
+            pruned = {trial.number for trial in live if self._pruner.prune(study, trial)}
+        for trial in live:
+            if trial.number in pruned:
+                trial.state = TrialState.PRUNED
+                self._stopped[trial.number] = trial
+        return pruned
 
     def _study(self, trials: list[FrozenTrial]) -> optuna.Study:
         # Hyperband deals trials to brackets by the study's name, so every worker must use the same.
@@ -100,7 +114,7 @@ class Advisor:
     def _freeze_all(self, trials: Sequence[Trial]) -> list[FrozenTrial]:
         """Failed attempts say nothing, and named schedules lie outside the search space."""
         return [
-            self._settled.get(trial.number) or self._freeze_stored(trial)
+            self._frozen.get(trial) or self._freeze_stored(trial)
             for trial in trials
             if trial.state != "FAIL" and trial.name is None
         ]
@@ -113,8 +127,7 @@ class Advisor:
         notes = trial.attributes.get("pruner_notes", {})
         contender = Contender(trial.number, trial.spec, signal, notes, trial.curve("grid"))
         frozen = self._freeze(contender, TrialState[trial.state], trial.accuracy)
-        if trial.outcome is not Outcome.RUNNING:
-            self._settled[trial.number] = frozen
+        self._frozen[trial] = frozen
         return frozen
 
     def _freeze(self, contender: Contender, state: TrialState, value: float | None) -> FrozenTrial:

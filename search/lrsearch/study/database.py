@@ -54,7 +54,7 @@ class Database:
 
     @cached_property
     def storage(self) -> "RDBStorage":
-        """Optuna's storage, through which every write goes."""
+        """Optuna's storage, through which all but the reports of epochs are written."""
         return self._open_storage(create=False)
 
     def create_tables(self) -> None:

@@ -1,6 +1,8 @@
 """A pruner that spares late bloomers."""
 
 import math
+from collections.abc import Sequence
+from functools import cache
 
 from optuna import Study
 from optuna.pruners import BasePruner
@@ -36,23 +38,30 @@ class SchedulePruner(BasePruner):
         self._epochs = epochs
 
     def prune(self, study: Study, trial: FrozenTrial) -> bool:
-        epoch = trial.last_step
-        if epoch is None or not GRACE * self._epochs <= epoch < self._epochs:
-            return False
-        recent = [step for step in trial.intermediate_values if step > epoch // 2]
-        sign = 1 if study.direction is StudyDirection.MAXIMIZE else -1
-        own = sign * sum(trial.intermediate_values[step] for step in recent)
-        if math.isnan(own):
-            return True
+        return bool(self.prune_among(study, [trial]))
 
-        field, better = 1, 0
-        for other in study.get_trials(deepcopy=False):
-            if other.number == trial.number or other.state is TrialState.FAIL:
-                continue
-            if epoch in other.intermediate_values:
-                field += 1
-                better += sign * sum([other.intermediate_values.get(step, math.nan) for step in recent]) > own
-            elif other.state is TrialState.PRUNED:
-                field += 1
-        share = max(FINAL_SHARE, 1 / (1 + HASTE * epoch / self._epochs))
-        return better >= math.ceil(share * field)
+    def prune_among(self, study: Study, trials: Sequence[FrozenTrial]) -> set[int]:
+        """The numbers of those of `trials` that should stop. Trials at one epoch share one ranking."""
+        sign = 1 if study.direction is StudyDirection.MAXIMIZE else -1
+        field = [other for other in study.get_trials(deepcopy=False) if other.state is not TrialState.FAIL]
+
+        @cache
+        def rivals(recent: tuple[int, ...]) -> dict[int, float]:
+            return {
+                other.number: sign * sum([other.intermediate_values.get(step, math.nan) for step in recent])
+                for other in field
+                if recent[-1] in other.intermediate_values or other.state is TrialState.PRUNED
+            }
+
+        def should_stop(trial: FrozenTrial) -> bool:
+            epoch = trial.last_step
+            if epoch is None or not GRACE * self._epochs <= epoch < self._epochs:
+                return False
+            recent = tuple(sorted(step for step in trial.intermediate_values if step > epoch // 2))
+            own = sign * sum([trial.intermediate_values[step] for step in recent])
+            scores = rivals(recent) | {trial.number: own}
+            share = max(FINAL_SHARE, 1 / (1 + HASTE * epoch / self._epochs))
+            better = sum([score > own for score in scores.values()])
+            return math.isnan(own) or better >= math.ceil(share * len(scores))
+
+        return {trial.number for trial in trials if should_stop(trial)}

@@ -114,13 +114,13 @@ class StoredStudy:
     def confirmation_trials(self) -> list[Trial]:
         return self.reruns.trials if self.reruns else []
 
-    def refresh(self) -> None:
+    def refresh(self, *, progress: bool = True) -> None:
         self._refresh_header()
-        self.search.refresh()
+        self.search.refresh(progress=progress)
         if not self.reruns and (study_id := tables.study_ids(self.database).get(self.name + CONFIRM_SUFFIX)):
             self.reruns = TrialLog(self.database, study_id)
         if self.reruns:
-            self.reruns.refresh()
+            self.reruns.refresh(progress=progress)
 
     def adjust(self, settings: Settings, insisted: Collection[str] = ()) -> None:
         """Adopt the budget, confirmation and fault settings of `settings`, and refuse any other change."""

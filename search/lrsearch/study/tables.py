@@ -1,20 +1,38 @@
-"""Reads Optuna's tables directly. No other module knows their layout.
+"""Optuna's tables, used directly where its storage is too slow. No other module knows their layout.
 
 Optuna's own reader builds an object for every parameter and epoch, which takes over a second per
-thousand trials, and it creates tables in a database that has none. These queries do neither.
+thousand trials, and it creates tables in a database that has none. Its writer takes a transaction for
+each number, and a GPU reports hundreds a second.
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import column, inspect, or_, select, table
+from sqlalchemy import ColumnElement, String, column, inspect, literal_column, or_, select, table, text
 
 from lrsearch.study.database import Database
 
 _studies = table("studies", column("study_id"), column("study_name"))
 _trials = table("trials", column("trial_id"), column("study_id"), column("number"), column("state"))
 _trial_attributes = table("trial_user_attributes", column("trial_id"), column("key"), column("value_json"))
+
+# In the SQL itself, since PostgreSQL does not compare its enums with a parameter of type text.
+_RUNNING = literal_column("'RUNNING'", String)
+_ADD_STEP = text(
+    "INSERT INTO trial_intermediate_values (trial_id, step, intermediate_value, intermediate_value_type) "
+    "VALUES (:trial, :step, :value, 'FINITE') ON CONFLICT (trial_id, step) DO NOTHING"
+)
+_SET_ATTRIBUTE = text(
+    'INSERT INTO trial_user_attributes (trial_id, "key", value_json) VALUES (:trial, :key, :value) '
+    'ON CONFLICT (trial_id, "key") DO UPDATE SET value_json = excluded.value_json'
+)
+
+
+class Update(NamedTuple):
+    steps: dict[int, float]
+    """Intermediate values, all finite."""
+    attributes: dict[str, Any]
 
 
 class TrialRow(NamedTuple):
@@ -49,15 +67,41 @@ def study_attributes(database: Database, study_id: int, prefix: str, *, system: 
         return {key: json.loads(value) for key, value in connection.execute(query)}
 
 
-def trial_rows(database: Database, study_id: int, first: int, also: Collection[int]) -> list[TrialRow]:
-    """The trials numbered `first` and up, and those numbered in `also`, in order."""
-    wanted = (_trials.c.study_id == study_id, or_(_trials.c.number >= first, _trials.c.number.in_(also)))
+def trial_rows(
+    database: Database, study_id: int, first: int, running: Collection[int], *, progress: bool
+) -> list[TrialRow]:
+    """The trials numbered `first` and up, and those in `running`: all with `progress`, or else the ended."""
+    known: ColumnElement[bool] = _trials.c.number.in_(running)
+    if not progress:
+        known &= _trials.c.state != _RUNNING
+    wanted = (_trials.c.study_id == study_id, or_(_trials.c.number >= first, known))
     states = select(_trials.c.trial_id, _trials.c.number, _trials.c.state).where(*wanted).order_by("number")
     attributes = select(_trial_attributes).where(_trial_attributes.c.trial_id == _trials.c.trial_id, *wanted)
     with database.connect() as connection:
         # States first: a trial's attributes are all written before it is finished.
         rows = {id_: TrialRow(id_, number, state, {}) for id_, number, state in connection.execute(states)}
-        for trial_id, key, value in connection.execute(attributes).all():
+        for trial_id, key, value in connection.execute(attributes).all() if rows else ():
             if trial_id in rows:
                 rows[trial_id].attributes[key] = json.loads(value)
     return list(rows.values())
+
+
+def update_running(database: Database, updates: Mapping[int, Update]) -> set[int]:
+    """Write to those of the trials that are still running, in one transaction, and return their ids."""
+    query = select(_trials.c.trial_id).where(_trials.c.trial_id.in_(updates), _trials.c.state == _RUNNING)
+    with database.connect() as connection, connection.begin():
+        running = set(connection.scalars(query))
+        steps = [
+            {"trial": trial, "step": step, "value": value}
+            for trial in running
+            for step, value in updates[trial].steps.items()
+        ]
+        attributes = [
+            {"trial": trial, "key": key, "value": json.dumps(value)}
+            for trial in running
+            for key, value in updates[trial].attributes.items()
+        ]
+        for statement, rows in ((_ADD_STEP, steps), (_SET_ATTRIBUTE, attributes)):
+            if rows:
+                connection.execute(statement, rows)
+    return running

@@ -146,12 +146,16 @@ class TrialLog:
         self._running: set[int] = set()
         self._first_unseen = 0
 
-    def refresh(self) -> None:
-        rows = tables.trial_rows(self._database, self.study_id, self._first_unseen, self._running)
+    def refresh(self, *, progress: bool = True) -> None:
+        """Without `progress`, running trials keep the curves that they had, which spares most of the work."""
+        running = self._running
+        rows = tables.trial_rows(
+            self._database, self.study_id, self._first_unseen, running, progress=progress
+        )
         # Trials that someone added through Optuna itself have no job, and take no part.
         fresh = {row.number: Trial(*row) for row in rows if "job" in row.attributes}
         self._by_number |= fresh
-        self._running = {number for number, trial in fresh.items() if trial.outcome is Outcome.RUNNING}
+        self._running = {n for n in running | fresh.keys() if self._by_number[n].outcome is Outcome.RUNNING}
         self._first_unseen = max([self._first_unseen, *(row.number + 1 for row in rows)])
         # A new list each time, so that another thread may keep reading the old one.
         self.trials = list(self._by_number.values())

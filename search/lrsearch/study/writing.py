@@ -9,12 +9,24 @@ from optuna.trial import TrialState, create_trial
 
 from lrsearch.config.runs import EpochResult, Picture, RunSpec
 from lrsearch.schedules import Schedule
+from lrsearch.study import tables
 from lrsearch.study.database import Database
 from lrsearch.study.roster import WorkerEntry
 from lrsearch.study.space import SearchSpace
 from lrsearch.study.trials import Outcome
 
 LONGEST_FAILURE = 4000
+
+
+@dataclass(frozen=True)
+class Report:
+    """A running trial's epochs so far."""
+
+    trial_id: int
+    history: Sequence[EpochResult]
+    stored: int = 0
+    """How many of them an earlier report has stored."""
+    pruner_notes: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,18 +66,21 @@ def start_trial(
     return database.storage.create_new_trial(study_id, template)
 
 
-def report_epochs(
-    database: Database, trial_id: int, history: Sequence[EpochResult], stored: int, notes: dict[str, Any]
-) -> None:
-    """Store the epochs after the first `stored`, and what the pruner noted about the trial."""
-    storage = database.storage
-    for epoch, result in enumerate(history[stored:], start=stored + 1):
-        storage.set_trial_intermediate_value(trial_id, epoch, result.averaged_accuracy)
+def report_epochs(database: Database, reports: Sequence[Report]) -> set[int]:
+    """Store the reports of the trials that are still running, and return those trials' ids."""
+    return tables.update_running(database, {report.trial_id: _update(report) for report in reports})
+
+
+def _update(report: Report) -> tables.Update:
+    history = report.history
+    new = enumerate(history[report.stored :], start=report.stored + 1)
     names = [field.name for field in fields(history[0] if history else EpochResult)]
     curves = {name: [getattr(result, name) for result in history] for name in names}
-    storage.set_trial_user_attr(trial_id, "history", curves | {"updated": time.time()})
-    if notes:
-        storage.set_trial_user_attr(trial_id, "pruner_notes", notes)
+    notes = {"pruner_notes": report.pruner_notes} if report.pruner_notes else {}
+    return tables.Update(
+        {epoch: result.averaged_accuracy for epoch, result in new},
+        {"history": curves | {"updated": time.time()}} | notes,
+    )
 
 
 def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult], ending: Ending) -> None:

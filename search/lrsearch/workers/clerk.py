@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -15,7 +15,7 @@ from lrsearch.study.database import DatabaseError
 from lrsearch.study.roster import Roster
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, end_trial, fail_trial, report_epochs
+from lrsearch.study.writing import Ending, Report, end_trial, fail_trial, report_epochs
 from lrsearch.workers.checkpoints import Checkpoints
 from lrsearch.workers.dispatcher import Claim, Dispatcher
 
@@ -43,6 +43,7 @@ class Clerk:
         self._errands = ThreadPoolExecutor(1, "clerk")
         self._pending: dict[str, Future[None]] = {}
         self._ready: deque[Claim] = deque()
+        self._wanted = 0
         self._closing = threading.Event()
         self._error: BaseException | None = None
         threading.Thread(target=self._guarded, args=(self._keep_beating,), daemon=True).start()
@@ -58,16 +59,26 @@ class Clerk:
         if self._error:
             raise self._error
         claims = [self._ready.popleft() for _ in range(min(most, len(self._ready)))]
-        if wanted := (0 if wait else most - len(claims)) + reserve:
-            self._send_once("fill", lambda: self._fill(wanted))
+        self._wanted = (0 if wait else most - len(claims)) + reserve
+        if self._wanted:
+            self._send_once("top up", self._top_up)
         return claims
 
-    def report(self, claim: Claim, history: Sequence[EpochResult], pruner_notes: dict[str, Any]) -> None:
-        def write() -> None:
-            report_epochs(self._database, claim.trial.id, history, claim.stored_epochs, pruner_notes)
-            claim.stored_epochs = len(history)
+    def report(self, news: Mapping[Claim, tuple[Sequence[EpochResult], dict[str, Any]]]) -> None:
+        """Store each trial's history, and what the pruner noted about it."""
 
-        self._send_for(claim, write)
+        def write() -> None:
+            reports = [
+                Report(claim.trial.id, history, claim.stored_epochs, notes)
+                for claim, (history, notes) in news.items()
+            ]
+            stored = report_epochs(self._database, reports)
+            for claim, (history, _) in news.items():
+                claim.stored_epochs = len(history)
+                if claim.trial.id not in stored:
+                    self._revoke(claim)
+
+        self._send(write)
 
     def end(self, claim: Claim, history: Sequence[EpochResult], ending: Ending) -> None:
         def write() -> None:
@@ -105,10 +116,19 @@ class Clerk:
             self._send(leave).result(timeout)
 
     def _fill(self, wanted: int) -> None:
-        while (
-            len(self._ready) < wanted and not self._closing.is_set() and (claim := self._dispatcher.claim())
-        ):
-            self._ready.append(claim)
+        while self._claim_one(wanted):
+            pass
+
+    def _top_up(self) -> None:
+        """One trial to an errand, so that results are stored in between and the sampler learns from them."""
+        if self._claim_one(self._wanted):
+            self._pending["top up"] = self._send(self._top_up)
+
+    def _claim_one(self, wanted: int) -> bool:
+        if len(self._ready) >= wanted or self._closing.is_set() or not (claim := self._dispatcher.claim()):
+            return False
+        self._ready.append(claim)
+        return True
 
     def _keep_beating(self) -> None:
         while not self._closing.wait(self._roster.interval):
@@ -131,10 +151,13 @@ class Clerk:
                 if not claim.revoked:
                     write()
             except UpdateFinishedTrialError:
-                claim.revoked = True
-                self._dispatcher.held.discard(claim.trial.id)
+                self._revoke(claim)
 
         self._send(unless_revoked)
+
+    def _revoke(self, claim: Claim) -> None:
+        claim.revoked = True
+        self._dispatcher.held.discard(claim.trial.id)
 
     def _send_once(self, purpose: str, errand: Callable[[], object]) -> None:
         """Skip an errand that is already waiting its turn."""

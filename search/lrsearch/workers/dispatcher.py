@@ -50,7 +50,7 @@ class Dispatcher:
 
     def claim(self) -> Claim | None:
         """Start the next trial. None means that there is none now; `done` tells whether more may come."""
-        job = self._next_job(self.tidy())
+        job = self._next_job(self.tidy(progress=False))
         if job is None:
             return None
         # The sampler is slow and the lock is everyone's, so the proposal is made beforehand.
@@ -63,16 +63,16 @@ class Dispatcher:
                 return None
             trial_id = self._start(job, proposal)
 
-        self._study.refresh()
+        self._study.refresh(progress=False)
         trials = self._study.trials + self._study.confirmation_trials
         attempts = [trial for trial in trials if trial.job == job.key]
         self.held.add(trial_id)
         trial = next(attempt for attempt in attempts if attempt.id == trial_id)
         return Claim(trial, [attempt.id for attempt in attempts if attempt.id < trial_id])
 
-    def tidy(self) -> Standing:
+    def tidy(self, *, progress: bool = True) -> Standing:
         """Open the jobs of absent workers again, and close a confirmation whose runs have all ended."""
-        standing = self._look()
+        standing = self._look(progress=progress)
         if self._abandoned(standing) or standing.awaits_verdict:
             with self._study.database.lock():
                 standing = self._look()
@@ -84,8 +84,8 @@ class Dispatcher:
         self.done = standing.done
         return standing
 
-    def _look(self) -> Standing:
-        self._study.refresh()
+    def _look(self, *, progress: bool = False) -> Standing:
+        self._study.refresh(progress=progress)
         return Standing(self._study)
 
     def _abandoned(self, standing: Standing) -> list[tuple[Trial, Outcome, str]]:

@@ -80,15 +80,20 @@ class Worker:
                 contenders.append(seat.contender)
         pruned = self._advisor.to_prune(self._study.trials, contenders) if contenders else set()
 
+        self.clerk.report(
+            {
+                seat.claim: (tuple(run.history), dict(seat.contender.pruner_notes))
+                for run, seat in self._seats.items()
+            }
+        )
         for run, seat in list(self._seats.items()):
-            claim, history = seat.claim, tuple(run.history)
-            self.clerk.report(claim, history, dict(seat.contender.pruner_notes))
+            claim = seat.claim
             if claim.revoked:
                 self._notify(
                     f"Trial {claim.trial.number} was given to another worker meanwhile; dropping it."
                 )
-            elif run.finished or (seat.contender in contenders and claim.trial.number in pruned):
-                self.clerk.end(claim, history, self._ending(run, claim))
+            elif run.finished or (may_prune(claim.trial.job) and claim.trial.number in pruned):
+                self.clerk.end(claim, tuple(run.history), self._ending(run, claim))
                 self._crashes_in_a_row = 0
                 self._on_result()
             else:
