@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.training.engines.base import Engine, EngineSetup
@@ -42,13 +43,15 @@ def _checked(init: object) -> models.Init:
 def _task(model: Callable[[], nn.Module], *, classic: bool) -> Task:
     data = fashion_mnist()
     images, labels = _tensors(data.train_images, data.train_labels)
+    fused = partial(_fused, model=model, classic=classic)
     return Task(
         model=model,
         train=(images[:TRAINING_IMAGES], labels[:TRAINING_IMAGES]),
         validation=(images[TRAINING_IMAGES:], labels[TRAINING_IMAGES:]),
         test=_tensors(data.test_images, data.test_labels),
         prepare=to_unit_range,
-        fused=partial(_fused, classic=classic),
+        fused=fused,
+        fused_pack=fused,
     )
 
 
@@ -57,9 +60,18 @@ def _tensors(images: Bytes, labels: Bytes) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(images).unsqueeze(1), torch.from_numpy(labels).long()
 
 
-def _fused(setup: EngineSetup, *, classic: bool) -> Engine:
-    from lrsearch_lenet.fused.engine import (
-        FusedLenet,
-    )  # Only this engine needs Numba, which is slow to import.
+def _fused(setup: EngineSetup, *, model: Callable[[], nn.Module], classic: bool) -> Engine:
+    task = setup.task
+    if (task.model, task.loss, task.prepare) != (model, cross_entropy, to_unit_range):
+        raise LrsearchError(
+            "LeNet's kernels are written for its own model, loss and prepare. To change one of those, "
+            "give the Task fused=None and fused_pack=None too."
+        )
+    # Imported late: Numba and Triton are slow to load, and only torch's CUDA builds come with Triton.
+    if setup.device.type == "cuda":
+        from lrsearch_lenet.gpu.engine import FusedLenetPack
+
+        return FusedLenetPack(setup, classic=classic)
+    from lrsearch_lenet.fused.engine import FusedLenet
 
     return FusedLenet(setup, classic=classic)

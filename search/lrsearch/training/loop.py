@@ -7,17 +7,20 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lrsearch.config.runs import EpochResult, GridEpoch, Picture, RunSpec, derive_seed
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
+from lrsearch.schedules.parameters import MOST_UPDATES
 from lrsearch.training import data
 from lrsearch.training.boosting import check_ladders
 from lrsearch.training.engines.base import KeepsStatistics
 from lrsearch.training.engines.choice import choose_engine, release_memory
 from lrsearch.training.engines.grids import GridEngine
+from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.faults import is_out_of_memory
 from lrsearch.training.models import new_model
 from lrsearch.training.randomness import seeded
@@ -26,9 +29,6 @@ from lrsearch.training.staging import Scorer, loss_limit, open_device, staged
 from lrsearch.training.task import Task
 
 __all__ = ["Pack", "PackShrunk", "Run"]
-
-MOST_UPDATES = 20_000_000
-"""In one run. Its rates are held in memory, at 8 bytes each."""
 
 SNAPSHOTS = 8
 """How many times in an epoch the weights are added to their mean."""
@@ -57,7 +57,7 @@ class Pack:
         self._loss_limit = loss_limit(self._task, training.batch_size, self._device)
         self._validation = Scorer(task, self._task.validation, training.batch_size, self._device)
         self._test: Scorer | None = None
-        self._test_outputs: Tensor | None = None
+        self._test_scores: list[float] | None = None
         self._slots: dict[Run, int] = {}
         self.updates = training.epochs * self._batches
         """The number of updates in one whole run."""
@@ -100,25 +100,27 @@ class Pack:
         active = {run: slot for run, slot in self._slots.items() if not run.finished}
         if not active:
             return
-        self._test_outputs = None
+        self._test_scores = None
         # All slots step together, so a pack keeps a way back: for finished runs, and should memory run out.
-        states = {run: self._engine.state(slot) for run, slot in self._slots.items() if self.size > 1}
+        before = self._engine.states() if isinstance(self._engine, PackedEngine) and self.size > 1 else None
         try:
             results = self._epoch(active)
         except Exception as error:
             if not is_out_of_memory(error):
                 raise
-            if self.size == 1:
+            if before is None:
                 raise LrsearchError(
                     f"One run does not fit in the memory of {self._device} at training.batch_size = "
                     f"{self._training.batch_size}: {error}"
                 ) from None
         else:
-            for run in states.keys() - active.keys():
-                self._engine.restore(self._slots[run], states[run])
+            for run, slot in self._slots.items():
+                if before and run not in active:
+                    self._engine.restore(slot, before(slot))
             for run in active:
                 run.record(results.get(run))
             return
+        states = {run: before(slot) for run, slot in self._slots.items()}
         raise self._shrink(states)  # outside `except`, whose traceback holds on to the memory
 
     def test(self, run: Run) -> float | None:
@@ -127,9 +129,9 @@ class Pack:
             return None
         if self._test is None:
             self._test = Scorer(self._task, self._task.test, self._training.batch_size, self._device)
-        if self._test_outputs is None:
-            self._test_outputs = self._test.outputs(self._engine, self._engine.weights())
-        score = self._test.score(self._test_outputs[self._slots[run]])
+        if self._test_scores is None:
+            self._test_scores = self._test.scores(self._engine, self._engine.weights())
+        score = self._test_scores[self._slots[run]]
         return score if math.isfinite(score) else None
 
     def model(self, run: Run) -> nn.Module:
@@ -147,8 +149,7 @@ class Pack:
     def _epoch(self, active: dict[Run, int]) -> dict[Run, EpochResult]:
         """Train and score. A run whose loss or weights gave out has no result."""
         started = time.perf_counter()
-        order = torch.arange(self._examples).repeat(self.size, 1)
-        rates = torch.zeros(self.size, self._batches, dtype=torch.float64)
+        order, rates = self._order, np.zeros((self.size, self._batches))
         for run, slot in active.items():
             rates[slot] = run.epoch_rates()
             if self._training.shuffle:
@@ -156,7 +157,10 @@ class Pack:
             if isinstance(self._engine, GridEngine) and run.grid and run.grid != self._engine.grid:
                 self._engine.boost(run.grid)
         with seeded(derive_seed(*(run.epoch_seed("dropout") for run in active)), self._device):
-            losses, averaged = self._update(order, rates, list(active.values()))
+            losses, averaged = self._update(order, torch.from_numpy(rates), list(active.values()))
+            if self._training.shuffle and self._device.type != "cpu":
+                for run in active:  # while the device is still at work
+                    run.draw_next_order(self._examples)
             weights = self._engine.weights()
             healthy = ((losses <= self._loss_limit).cpu() & weights.isfinite().all(dim=1).cpu()).tolist()
             seconds = time.perf_counter() - started
@@ -164,13 +168,9 @@ class Pack:
                 return {}
             if isinstance(self._engine, KeepsStatistics):
                 averaged = self._engine.recalibrate(averaged)
-        outputs, averaged_outputs = (self._validation.outputs(self._engine, w) for w in (weights, averaged))
-        score, mean_losses = self._validation.score, losses.tolist()
-        results = {
-            run: EpochResult(mean_losses[slot], score(outputs[slot]), score(averaged_outputs[slot]), seconds)
-            for run, slot in active.items()
-            if healthy[slot]
-        }
+        scores = (self._validation.scores(self._engine, each) for each in (weights, averaged))
+        figures = list(zip(losses.tolist(), *scores, strict=True))
+        results = {run: EpochResult(*figures[slot], seconds) for run, slot in active.items() if healthy[slot]}
         return {run: self._with_grid(run, result) for run, result in results.items()}
 
     def _with_grid(self, run: Run, result: EpochResult) -> EpochResult:
@@ -202,6 +202,7 @@ class Pack:
         self.engine_name = chosen.name
         self.size = chosen.slots
         """The most runs that the pack holds at once."""
+        self._order = torch.arange(self._examples).repeat(self.size, 1)
         self.notes += chosen.notes
 
     def _shrink(self, states: dict[Run, dict[str, Any]]) -> PackShrunk:
@@ -211,7 +212,7 @@ class Pack:
         self._build(self.size // 2)
         self.notes.append(f"Memory ran out: training {self.size} runs at a time from now on.")
         runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)
-        staying = runs[: self.size] if self.engine_name == "packed" else []
+        staying = runs[: self.size] if self.engine_name != "torch" else []
         self._slots = {}
         for run in staying:
             self._seat(run, states[run])
@@ -232,7 +233,7 @@ class Pack:
         if state is not None:
             self._engine.restore(slot, state)
         self._slots[run] = slot
-        self._test_outputs = None
+        self._test_scores = None
         return run
 
     def _identity(self, spec: RunSpec) -> str:

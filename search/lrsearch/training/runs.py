@@ -6,7 +6,9 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from lrsearch.config.runs import EpochResult, GridEpoch, RunSpec, derive_seed
@@ -29,7 +31,8 @@ class Run:
         self._sign = 1 if maximize else -1
         self._controller = spec.schedule.controller()
         self._multipliers = [1.0]
-        self._rates = torch.tensor(spec.schedule.rates(epochs * batches), dtype=torch.float64)
+        self._rates = spec.schedule.rates(epochs * batches)
+        self._drawn: dict[int, Tensor] = {}
 
     @property
     def finished(self) -> bool:
@@ -55,11 +58,17 @@ class Run:
 
     def epoch_order(self, examples: int) -> Tensor:
         """The order of the examples in the next epoch."""
-        return torch.randperm(examples, generator=torch.Generator().manual_seed(self.epoch_seed("order")))
+        drawn = self._drawn.pop(len(self.history), None)
+        return self._order(len(self.history), examples) if drawn is None else drawn
 
-    def epoch_rates(self) -> Tensor:
+    def draw_next_order(self, examples: int) -> None:
+        """Draw ahead, during an epoch, what `epoch_order` will give after it."""
+        self._drawn = {len(self.history) + 1: self._order(len(self.history) + 1, examples)}
+
+    def epoch_rates(self) -> NDArray[np.float64]:
         """One rate for each update of the next epoch."""
-        return self._rates.view(self._epochs, self._batches)[len(self.history)]
+        start = len(self.history) * self._batches
+        return self._rates[start : start + self._batches]
 
     def record(self, result: EpochResult | None) -> None:
         """Close an epoch. One with no result, or with a number that is not finite, ends the run."""
@@ -72,7 +81,11 @@ class Run:
             feedback = self._controller.observe(self._sign * result.accuracy) if self._controller else 1.0
             self._multipliers.append(max(feedback * boosts, TINY))
             if self._multipliers[-1] != self._multipliers[-2]:
-                self._rates = torch.tensor(self.schedule.rates(len(self._rates)), dtype=torch.float64)
+                self._rates = self.schedule.rates(len(self._rates))
+
+    def _order(self, epoch: int, examples: int) -> Tensor:
+        generator = torch.Generator().manual_seed(derive_seed("order", self.spec.seed, epoch))
+        return torch.randperm(examples, generator=generator)
 
     def _climb(self, result: EpochResult) -> float:
         """Apply the ladder's rules, and return what the boosts so far multiply the rate by."""

@@ -1,9 +1,10 @@
 """Gets a task ready for one device: which data trains, which scores, and where it is held."""
 
+import math
 from dataclasses import replace
 
 import torch
-from torch import Tensor
+from torch import Tensor, vmap
 
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
@@ -12,7 +13,7 @@ from lrsearch.training.engines.base import Engine
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import loss_on, untrained_outputs
 from lrsearch.training.randomness import seeded
-from lrsearch.training.task import Data, Task
+from lrsearch.training.task import Data, Task, accuracy, hits
 
 EXPLODED = 100
 """A run has diverged when its mean loss is this many times that of an untrained model, or of 1 if more."""
@@ -65,11 +66,15 @@ class Scorer:
                     batches = Reader(self._data, device).in_order(batch_size)
                     self._targets = torch.cat([targets.cpu() for _, targets in batches])
 
-    def outputs(self, engine: Engine, weights: Tensor) -> Tensor:
-        """What each slot predicts, on the CPU."""
+    def scores(self, engine: Engine, weights: Tensor) -> list[float]:
+        """The metric of each slot. NaN in gives NaN out, whatever the metric would make of it."""
         with seeded(0, self._device):
-            return engine.predict(self._data, weights).cpu()
-
-    def score(self, outputs: Tensor) -> float:
-        """The metric of one slot's outputs. NaN in gives NaN out, whatever the metric would make of it."""
-        return torch.nan if outputs.isnan().any() else float(self._metric(outputs, self._targets))
+            outputs = engine.predict(self._data, weights)
+        lost = outputs.isnan().reshape(len(outputs), -1).any(dim=1).tolist()
+        if self._metric is accuracy:  # Counted on the device, for the whole pack at once.
+            counts = vmap(hits, in_dims=(0, None))(outputs, self._targets.to(outputs.device)).tolist()
+            return [
+                math.nan if nan else n / self._targets.numel() for nan, n in zip(lost, counts, strict=True)
+            ]
+        each = zip(lost, outputs.cpu(), strict=True)
+        return [math.nan if nan else float(self._metric(output, self._targets)) for nan, output in each]

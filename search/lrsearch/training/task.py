@@ -13,7 +13,7 @@ from torch.utils.data import Dataset, IterableDataset
 from lrsearch.errors import LrsearchError, unknown_name
 
 if TYPE_CHECKING:
-    from lrsearch.training.engines.base import Engine, EngineSetup
+    from lrsearch.training.engines.base import MakeEngine
 
 Data: TypeAlias = tuple[Tensor, Tensor] | Dataset[Any]
 Carried: TypeAlias = Literal["weights", "gradient", "square"]
@@ -22,13 +22,17 @@ Carried: TypeAlias = Literal["weights", "gradient", "square"]
 
 def accuracy(outputs: Tensor, targets: Tensor) -> float:
     """The share of examples whose largest output is at their label."""
+    return int(hits(outputs, targets)) / targets.numel()
+
+
+def hits(outputs: Tensor, targets: Tensor) -> Tensor:
     if outputs.ndim < 2 or outputs.shape[1] < 2 or targets.shape != outputs.shape[:1] + outputs.shape[2:]:
         raise LrsearchError(
             "The default metric, accuracy, needs one output per class and one label per example; got outputs "
             f"{tuple(outputs.shape)} and targets {tuple(targets.shape)}. For anything else, give the Task "
             'a loss, a metric and its direction, such as loss=mse_loss, metric=l1_loss, direction="minimize".'
         )
-    return int((outputs.argmax(dim=1) == targets).sum()) / targets.numel()
+    return (outputs.argmax(dim=1) == targets).sum()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +83,10 @@ class Task:
     """Whether a larger or a smaller metric is better. Any metric but the default needs it."""
     prepare: Callable[[Tensor], Tensor] | None = None
     """Applied to each batch of inputs on the device, so that images can be stored as bytes."""
-    fused: "Callable[[EngineSetup], Engine] | None" = None
+    fused: "MakeEngine | None" = None
     """Makes a CPU engine written for this very model, loss and `prepare`."""
+    fused_pack: "MakeEngine | None" = None
+    """The same for a pack of runs on CUDA."""
     multiscale: Multiscale | None = None
     """Lets a run begin on a coarser grid."""
 

@@ -1,6 +1,7 @@
 """Compare the fused kernels with float64 autograd. As a script, print the worst error of all cases."""
 
 from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 
 import torch
@@ -15,12 +16,15 @@ TOLERANCE = 1e-4
 
 
 @cache
-def task_named(name):
-    return getattr(tasks, name)()
+def task_named(name, device="cpu"):
+    task = getattr(tasks, name)()
+    return replace(task, train=tuple(tensor.to(device) for tensor in task.train))
 
 
 def started(task, model, batch_size, optimizer="sgd", momentum=0.0, weight_decay=0.0):
-    engine = task.fused(EngineSetup(task, optimizer, batch_size, torch.device("cpu")))
+    device = task.train[0].device if isinstance(task.train, tuple) else torch.device("cpu")
+    make = task.fused_pack if device.type == "cuda" else task.fused
+    engine = make(EngineSetup(task, optimizer, batch_size, device))
     engine.start(0, model, momentum, weight_decay)
     return engine
 
@@ -62,14 +66,14 @@ def well_posed_rows(name):
 
 def errors(task, model, rows):
     """The error of the loss, the outputs and every gradient, each relative to its norm."""
-    images, labels = (tensor[rows] for tensor in task.train)
+    images, labels = (tensor[rows].cpu() for tensor in task.train)
     reference = deepcopy(model).double()
     outputs = reference(images.double() / 255)
     loss = cross_entropy(outputs, labels)
     loss.backward()
 
     engine = started(task, model, len(rows))
-    pairs = {"outputs": (engine.predict((images, labels), engine.weights())[0], outputs)}
+    pairs = {"outputs": (engine.predict((images, labels), engine.weights())[0].cpu(), outputs)}
     rate = 2.0**40  # One plain SGD step this long leaves nothing of the weights but their gradient.
     pairs["loss"] = (advance(engine, rows, [rate]) / len(rows), loss)
     for (name, before), after in zip(reference.named_parameters(), engine.model(0).parameters(), strict=True):
@@ -77,10 +81,10 @@ def errors(task, model, rows):
     return {name: ((found - exact).norm() / exact.norm()).item() for name, (found, exact) in pairs.items()}
 
 
-def batch_errors(name, batch_size):
+def batch_errors(name, batch_size, device="cpu"):
     rows = well_posed_rows(name)[:batch_size]
     assert len(rows) == batch_size
-    return errors(task_named(name), trained(name), rows)
+    return errors(task_named(name, device), trained(name), rows)
 
 
 if __name__ == "__main__":

@@ -79,10 +79,10 @@ def test_a_diverged_run_leaves_no_trace_on_the_next(name, optimizer):
 
 @pytest.mark.parametrize("parameter", range(10))
 @pytest.mark.parametrize("name", NAMES)
-def test_one_nan_anywhere_reaches_the_loss(name, parameter):
+def test_one_nan_anywhere_reaches_the_loss(name, parameter, device):
     model = trained(name)
     list(model.parameters())[parameter].detach().view(-1)[-1] = math.nan
-    assert math.isnan(advance(started(task_named(name), model, 1), shuffled(1), [0.0]))
+    assert math.isnan(advance(started(task_named(name, device), model, 1), shuffled(1), [0.0]))
 
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)
@@ -123,7 +123,7 @@ def test_the_engine_reads_the_training_data_it_is_given():
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda images, labels: (images / 255, labels), "not float32 images"),
+        (lambda images, labels: (images / 255, labels), "not torch.float32 images"),
         (lambda images, labels: (images[..., :20], labels), r"\(4, 1, 28, 20\)"),
         (lambda images, labels: (images, labels + 10), "not the label 10"),
         (TensorDataset, "not a TensorDataset"),
@@ -133,6 +133,12 @@ def test_data_that_the_kernels_cannot_read_is_refused(spoil, message):
     task = task_named("lenet")
     with pytest.raises(LrsearchError, match=message):
         started(replace(task, train=spoil(*(tensor[:4] for tensor in task.train))), task.model(), 4)
+
+
+def test_kernels_are_not_used_for_a_loss_that_they_do_not_compute():
+    task = replace(task_named("lenet"), loss=torch.nn.CrossEntropyLoss(label_smoothing=0.1))
+    with pytest.raises(LrsearchError, match="fused=None"):
+        started(task, task.model(), 4)
 
 
 def test_more_than_one_slot_is_refused():

@@ -38,17 +38,17 @@ def test_the_images_under_test_make_pooling_ties():
 
 @pytest.mark.parametrize("batch_size", BATCH_SIZES)
 @pytest.mark.parametrize("name", NAMES)
-def test_loss_and_gradients_match_autograd(name, batch_size):
-    assert not too_large(batch_errors(name, batch_size))
+def test_loss_and_gradients_match_autograd(name, batch_size, device):
+    assert not too_large(batch_errors(name, batch_size, device))
 
 
 @pytest.mark.parametrize("layer", ["conv1", "conv2"])
-def test_the_first_of_a_tied_pool_wins(layer):
+def test_the_first_of_a_tied_pool_wins(layer, device):
     # With no weights every pool is a tie between different patches, so the choice shows in the gradient.
     model = trained("lenet")
     torch.nn.init.zeros_(getattr(model, layer).weight)
     torch.nn.init.constant_(getattr(model, layer).bias, 0.5)
-    found = errors(task_named("lenet"), model, well_posed_rows("lenet")[:7])
+    found = errors(task_named("lenet", device), model, well_posed_rows("lenet")[:7])
     assert found[f"{layer}.weight"] < TOLERANCE
 
 

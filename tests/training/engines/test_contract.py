@@ -24,6 +24,7 @@ ENGINES = [
     ("fused", "cpu"),
     pytest.param(("torch", "cuda:0"), marks=pytest.mark.gpu),
     pytest.param(("packed", "cuda:0"), marks=pytest.mark.gpu),
+    pytest.param(("fused", "cuda:0"), marks=pytest.mark.gpu),
 ]
 
 

@@ -1,5 +1,6 @@
 """What the training loop asks of an engine."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
@@ -54,6 +55,9 @@ class Engine(Protocol):
 
     def restore(self, slot: int, state: dict[str, Any]) -> None:
         """Continue a started slot from what `state` returned."""
+
+
+MakeEngine: TypeAlias = Callable[[EngineSetup], Engine]
 
 
 @runtime_checkable

@@ -7,7 +7,7 @@ import torch
 
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
-from lrsearch.training.engines.base import Engine, EngineSetup
+from lrsearch.training.engines.base import Engine, EngineSetup, MakeEngine
 from lrsearch.training.engines.grids import GridEngine
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.engines.parity import check_against_torch
@@ -33,11 +33,10 @@ class Chosen:
 
 def engine_name(task: Task, training: TrainingSettings, device: torch.device) -> str:
     """The engine to try first."""
-    can_fuse = task.fused is not None and device.type == "cpu"
+    can_fuse = _fused(task, device) is not None
     if training.engine == "fused" and not can_fuse:
-        cause = "this task has no fused kernels" if task.fused is None else f"the device is {device}"
         raise LrsearchError(
-            f'training.engine = "fused" is for built-in tasks on a CPU, but {cause}. Use "auto" instead.'
+            f'training.engine = "fused", but this task has no fused kernels for {device}. Use "auto" instead.'
         )
     if training.engine == "packed" and task.multiscale:
         raise LrsearchError('training.engine = "packed", but a task with grids is never packed. Use "auto".')
@@ -50,24 +49,27 @@ def choose_engine(task: Task, training: TrainingSettings, device: torch.device, 
     """The engine for `task`, whose data is already held where it belongs."""
     setup = EngineSetup(task, training.optimizer, training.batch_size, device)
     name = engine_name(task, training, device)
+    fused = _fused(task, device) if name == "fused" else None
     if task.multiscale:
-        make = task.fused if name == "fused" and task.fused else TorchEngine
-        return Chosen(GridEngine(setup, task.multiscale, make), name)
-    if name == "fused" and task.fused:
-        return Chosen(task.fused(setup), name)
-    if name == "torch":
-        return Chosen(TorchEngine(setup), name)
+        return Chosen(GridEngine(setup, task.multiscale, fused or TorchEngine), name)
+    if name == "torch" or (fused and device.type == "cpu"):
+        return Chosen((fused or TorchEngine)(setup), name)
 
-    wanted = min(most_runs, MOST_SLOTS) if training.pack == "auto" else most_runs
-    packed = _largest_pack(replace(setup, slots=wanted))
-    if isinstance(packed, Chosen):
-        return packed
-    if training.engine == "packed":
-        raise LrsearchError(
-            f'training.engine = "packed", but this task cannot be packed: {packed}. Use "auto" or "torch".'
-        )
-    note = f"Training one run at a time on the torch engine. This task cannot be packed: {packed}."
-    return Chosen(TorchEngine(setup), "torch", notes=(note,))
+    wanted = replace(setup, slots=min(most_runs, MOST_SLOTS) if training.pack == "auto" else most_runs)
+    notes: tuple[str, ...] = ()
+    for name, make, failure, instead in (
+        ("fused", fused, "its fused kernels cannot run here", "on the slower packed engine"),
+        ("packed", PackedEngine, "this task cannot be packed", "one run at a time on the torch engine"),
+    ):
+        if make is None:
+            continue
+        found = _largest_pack(name, make, wanted)
+        if isinstance(found, Chosen):
+            return replace(found, notes=notes + found.notes)
+        if training.engine == name:
+            raise LrsearchError(f'training.engine = "{name}", but {failure}: {found}. Use "auto" or "torch".')
+        notes += (f"Training {instead}, because {failure}: {found}.",)
+    return Chosen(TorchEngine(setup), "torch", notes=notes)
 
 
 def release_memory() -> None:
@@ -76,24 +78,28 @@ def release_memory() -> None:
     torch.cuda.empty_cache()
 
 
-def _largest_pack(setup: EngineSetup) -> Chosen | str:
-    """A checked packed engine, halved until it fits, or the reason why there is none."""
+def _fused(task: Task, device: torch.device) -> MakeEngine | None:
+    return {"cpu": task.fused, "cuda": task.fused_pack}.get(device.type)
+
+
+def _largest_pack(name: str, make: MakeEngine, setup: EngineSetup) -> Chosen | str:
+    """A checked engine, halved until it fits, or the reason why there is none."""
     slots = setup.slots
     while slots:
         try:
-            engine = _checked_engine(replace(setup, slots=slots))
-        except Exception as error:  # vmap and graph capture refuse a model with errors of any class
+            engine = _checked_engine(make, replace(setup, slots=slots))
+        except Exception as error:  # vmap, Triton and graph capture refuse with errors of any class
             reason = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
             slots = slots // 2 if is_out_of_memory(error) else 0
         else:
             note = f"Training {slots} runs at a time: there is not enough memory for {setup.slots}."
-            return Chosen(engine, "packed", slots, (note,) if slots < setup.slots else ())
+            return Chosen(engine, name, slots, (note,) if slots < setup.slots else ())
         release_memory()  # only here has the traceback let go of the engine
     return reason
 
 
-def _checked_engine(setup: EngineSetup) -> Engine:
+def _checked_engine(make: MakeEngine, setup: EngineSetup) -> Engine:
     with seeded(0, setup.device):
-        engine = PackedEngine(setup)
+        engine = make(setup)
         check_against_torch(engine, setup)
     return engine

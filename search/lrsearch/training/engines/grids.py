@@ -1,7 +1,7 @@
 """An engine for each grid of a multiscale task, behind one `Engine`, and the boost from one to the next."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from lrsearch.config.runs import Picture
 from lrsearch.errors import LrsearchError
 from lrsearch.training.boosting import boosted, picture
-from lrsearch.training.engines.base import Boostable, Engine, EngineSetup, KeepsStatistics
+from lrsearch.training.engines.base import Boostable, EngineSetup, KeepsStatistics, MakeEngine
 from lrsearch.training.staging import Scorer
 from lrsearch.training.task import Data, Multiscale
 
@@ -19,7 +19,7 @@ from lrsearch.training.task import Data, Multiscale
 class GridEngine:
     """Trains one run, on the grid that it has reached."""
 
-    def __init__(self, setup: EngineSetup, multiscale: Multiscale, make: Callable[[EngineSetup], Engine]):
+    def __init__(self, setup: EngineSetup, multiscale: Multiscale, make: MakeEngine):
         self._setup = setup
         self._multiscale = multiscale
         self._engines: dict[int, Boostable] = {}
@@ -56,7 +56,7 @@ class GridEngine:
             task = replace(self._setup.task, metric=self._multiscale.recognised, direction="maximize")
             self._training_data = Scorer(task, task.train, self._setup.batch_size, self._setup.device)
         with self._timed(timed):
-            return self._training_data.score(self._training_data.outputs(self, self.weights())[0])
+            return self._training_data.scores(self, self.weights())[0]
 
     def pictures(self) -> list[Picture]:
         """The hidden units around the run's boosts, and as they are now."""

@@ -124,9 +124,28 @@ class PackedEngine:
     def state(self, slot: int) -> dict[str, Any]:
         return {name: stack[slot].to("cpu", copy=True) for name, stack in self._state().items()}
 
+    def states(self) -> Callable[[int], dict[str, Any]]:
+        """`state` for any slot as it is now, at the price of one copy of the whole pack."""
+        stacks = {name: stack.to("cpu", copy=True) for name, stack in self._state().items()}
+        return lambda slot: {name: stack[slot] for name, stack in stacks.items()}
+
     def restore(self, slot: int, state: dict[str, Any]) -> None:
         for name, stack in self._state().items():
             stack[slot] = state[name]
+
+    def losses_and_gradient(self, weights: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Each slot's mean loss on its `rows`, and the gradient. A model's own kernels may override this."""
+
+        def loss_of_one(tensors: dict[str, Tensor], inputs: Tensor, targets: Tensor) -> Tensor:
+            return self._loss(self._forward(tensors, inputs), targets)
+
+        weights = weights.detach().requires_grad_()
+        losses = vmap(loss_of_one, randomness="different")(
+            self._views(weights) | self._rest, self._inputs[rows], self._targets[rows]
+        )
+        # The gradient of a sum does not depend on its value, so one slot's NaN stays in that slot.
+        (gradient,) = torch.autograd.grad(losses.sum(), weights)
+        return losses.detach(), gradient
 
     def _step_for(self, count: int) -> tuple[Tensor, Callable[[], None]]:
         """The step for batches of `count` examples, and the tensor from which it reads their rows."""
@@ -139,17 +158,9 @@ class PackedEngine:
         return self._steps[count]
 
     def _step(self, rows: Tensor) -> None:
-        def loss_of_one(tensors: dict[str, Tensor], inputs: Tensor, targets: Tensor) -> Tensor:
-            return self._loss(self._forward(tensors, inputs), targets)
-
-        flat = self._flat.detach().requires_grad_()
-        losses = vmap(loss_of_one, randomness="different")(
-            self._views(flat) | self._rest, self._inputs[rows], self._targets[rows]
-        )
-        # The gradient of a sum does not depend on its value, so one slot's NaN stays in that slot.
-        (gradient,) = torch.autograd.grad(losses.sum(), flat)
+        losses, gradient = self.losses_and_gradient(self._flat, rows)
         self._optimizer.step(gradient, self._rate)
-        self._loss_sums.add_(losses.detach(), alpha=rows.shape[1])
+        self._loss_sums.add_(losses, alpha=rows.shape[1])
 
     def _forward(self, tensors: dict[str, Tensor], inputs: Tensor) -> Tensor:
         outputs: Tensor = functional_call(self._template, tensors, (prepared(self._setup.task, inputs),))
