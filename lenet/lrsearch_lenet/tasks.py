@@ -2,42 +2,36 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast, get_args
+from typing import get_args
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.base import Engine, EngineSetup
 from lrsearch.training.task import Task
 from lrsearch_lenet import models
 from lrsearch_lenet.data import fashion_mnist
 from lrsearch_lenet.data.idx import Bytes
+from lrsearch_lenet.options import one_of
 
 TRAINING_IMAGES = 50_000
 
 
 def lenet(init: str = "xavier") -> Task:
     """LeNet with ReLU and max pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet, _checked(init)), classic=False)
+    return _task(partial(models.lenet, one_of("init", init, get_args(models.Init))), classic=False)
 
 
 def lenet_classic(init: str = "xavier") -> Task:
     """LeNet with sigmoids and average pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet_classic, _checked(init)), classic=True)
+    return _task(partial(models.lenet_classic, one_of("init", init, get_args(models.Init))), classic=True)
 
 
 def to_unit_range(images: Tensor) -> Tensor:
     """Bytes as float32 from 0 to 1."""
     return images.to(torch.float32) / 255
-
-
-def _checked(init: object) -> models.Init:
-    name = str(init).strip().lower()
-    if name not in get_args(models.Init):
-        raise LrsearchError(unknown_name("options.init", str(init), get_args(models.Init)))
-    return cast(models.Init, name)
 
 
 def _task(model: Callable[[], nn.Module], *, classic: bool) -> Task:

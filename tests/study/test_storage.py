@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import optuna
 import pytest
 
@@ -128,6 +130,25 @@ def test_another_task_is_refused_by_its_part(storage):
     other = TaskSummary("accuracy", "maximize", 100, {"data": "changed", "model": "b"})
     with pytest.raises(LrsearchError, match="differs in its data from"):
         Player(storage).study.header.check_task("study", other)
+
+
+def test_measurements_of_a_task_may_differ_by_rounding_or_be_missing_and_no_more(sqlite):
+    def task(measurements):
+        return TaskSummary("accuracy", "maximize", 100, {"data": "a"} | measurements)
+
+    header = replace(Player(sqlite).study.header, task=task({"loss values": 1.25}))
+    header.check_task("study", task({"loss values": 1.25001}))
+    header.check_task("study", task({}))
+    with pytest.raises(LrsearchError, match="differs in its loss values from"):
+        header.check_task("study", task({"loss values": 1.26}))
+
+
+def test_a_file_may_lie_in_a_folder_with_a_question_mark(tmp_path, monkeypatch):
+    (tmp_path / "why?").mkdir()
+    monkeypatch.chdir(tmp_path / "why?")
+    Player(Database().secret_url).claim()
+    assert lrsearch.studies() == ["study"]
+    assert [path.name for path in tmp_path.iterdir()] == ["why?"]
 
 
 def test_somebody_elses_study_is_left_alone(storage):

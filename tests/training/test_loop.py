@@ -1,5 +1,6 @@
 import math
 import random
+import resource
 from copy import deepcopy
 from dataclasses import replace
 
@@ -14,9 +15,10 @@ from torch.utils.data import TensorDataset
 
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
+from lrsearch.training.batch_norm import calibration_rows
 from lrsearch.training.engines.reference import TorchEngine
 from lrsearch.training.loop import Pack
-from lrsearch.training.models import calibration_rows, new_model
+from lrsearch.training.models import new_model
 from lrsearch.training.task import accuracy
 from tests.training.toys import (
     Noisy,
@@ -208,3 +210,18 @@ def test_a_batch_larger_than_the_data_and_no_test_data(device):
     assert run.history[0].accuracy == run.history[0].averaged_accuracy
     with pytest.raises(ValueError, match="full"):
         pack.add(spec())
+
+
+def test_a_checkpoint_that_does_not_fit_on_the_disk_is_an_os_error_and_keeps_the_last(tmp_path):
+    pack, path = Pack(toy_task(), settings(), "cpu"), tmp_path / "run.pt"
+    run = pack.add(spec())
+    pack.checkpoint(run, path)
+    saved, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    pack.train_epoch()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            pack.checkpoint(run, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved]

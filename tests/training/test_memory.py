@@ -6,7 +6,7 @@ import torch
 from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.engines.reference import TorchEngine
-from lrsearch.training.loop import Pack, PackShrunk
+from lrsearch.training.loop import Pack, PackLost, PackShrunk
 from tests.training.toys import curve, finish, norm_cnn, settings, spec, toy_task, train_alone
 
 
@@ -48,6 +48,14 @@ def test_a_pack_that_shrinks_loses_no_run(monkeypatch, method, device):
     finish(pack)
     for run in older:
         torch.testing.assert_close(curve(run), curve(train_alone(task, training, run.spec, device)[0]))
+
+
+def test_a_pack_that_cannot_be_made_again_says_why(monkeypatch):
+    pack = Pack(toy_task(), settings(engine="packed"), "cpu", most_runs=2)
+    pack.add(spec())
+    limit_slots(monkeypatch, "advance", 0)
+    with pytest.raises(PackLost, match=r"no smaller pack .* allocate memory"):
+        pack.train_epoch()
 
 
 def test_one_run_that_does_not_fit_is_a_plain_error(monkeypatch, device):

@@ -54,7 +54,7 @@ def test_sound_tasks_pass(changes, device):
         ({"test": (X[:, :, :5], Y)}, "scoring its test data"),
         ({"train": TensorDataset(X)}, r"an \(input, target\) pair"),
         (REGRESSION | {"train": (X, Y.float())}, "Using a target size"),
-        (REGRESSION | {"metric": toy_task().metric}, "give the Task a loss, a metric"),
+        (REGRESSION | {"metric": toy_task().metric, "direction": None}, "give the Task a loss, a metric"),
     ],
 )
 def test_faults(changes, message):

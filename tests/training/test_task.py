@@ -21,6 +21,7 @@ X, Y = blobs(10, 0)
         ({"loss": nn.MSELoss}, r"write MSELoss\(\)"),
         ({"metric": None}, "Task.metric must be a function"),
         ({"metric": lambda outputs, targets: 0.0}, "Say which way"),
+        ({"direction": "minimize"}, "worst accuracy"),
         ({"direction": "minimise"}, "Did you mean 'minimize'"),
         ({"train": (X, Y[:9])}, r"inputs \(10, 1, 6, 6\) and targets \(9,\)"),
         ({"train": (X.numpy(), Y.tolist())}, r"got \(ndarray, list\)"),

@@ -39,7 +39,7 @@ class FusedLenet(FlatEngine):
         return torch.from_numpy(logits).unsqueeze(0)
 
     def _train(self, rows: NDArray[np.int64], rates: NDArray[np.float64]) -> float:
-        return entry_point(network.train)(
+        loss: float = entry_point(network.train)(
             self._network,
             self._parameter_gradients,
             self._activation_gradients,
@@ -51,6 +51,7 @@ class FusedLenet(FlatEngine):
             self._batch_size,
             rates,
         )
+        return loss
 
     def _views(self, flat: Floats) -> list[Tensor]:
         return [torch.from_numpy(view) for view in layout.in_torch_order(flat)]

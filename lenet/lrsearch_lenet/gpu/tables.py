@@ -48,7 +48,7 @@ class Layer:
         """The distinct pieces of input; where each one's uses start; and the uses, as (window, column)."""
         count = math.ceil((self.used_columns - 1) / self.piece)
         pieces = self.patches[:, : count * self.piece].reshape(-1, self.piece)
-        distinct, which, repeats = pieces.unique(dim=0, return_inverse=True, return_counts=True)
+        distinct, which, repeats = torch.unique(pieces, dim=0, return_inverse=True, return_counts=True)
         order = which.argsort(stable=True)
         uses = torch.stack([order // count, order % count * self.piece], dim=1)
         return distinct, pad(repeats.cumsum(0), (1, 0)), uses

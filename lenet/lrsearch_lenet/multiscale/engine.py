@@ -76,7 +76,7 @@ class FusedPerceptron(FlatEngine):
         self._updates = int(moments["hidden.weight"].get("step", 0))
 
     def _train(self, rows: NDArray[np.int64], rates: NDArray[np.float64]) -> float:
-        return entry_point(network.train)(
+        loss: float = entry_point(network.train)(
             self._network,
             self._gradients,
             self._optimizer,
@@ -87,6 +87,7 @@ class FusedPerceptron(FlatEngine):
             self._batch_size,
             rates,
         )
+        return loss
 
     def _parameters(self, flat: Floats) -> network.Parameters:
         parts, start = [], 0

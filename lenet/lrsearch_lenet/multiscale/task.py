@@ -5,10 +5,11 @@ from pathlib import Path
 
 from torch.nn.functional import cross_entropy
 
-from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.base import Engine, EngineSetup
 from lrsearch.training.task import Multiscale, Task, accuracy
 from lrsearch_lenet.multiscale import images, model
+from lrsearch_lenet.options import one_of, whole
 from lrsearch_lenet.tasks import TRAINING_IMAGES
 
 
@@ -25,8 +26,8 @@ def multiscale_mlp(
     `train` and `validation` count examples. `outputs` is "softmax" or "sigmoid", and `metric` is "accuracy"
     or "recognised".
     """
-    sigmoid = _one_of("outputs", outputs, ("softmax", "sigmoid")) == "sigmoid"
-    by_rule = _one_of("metric", metric, ("accuracy", "recognised")) == "recognised"
+    sigmoid = one_of("outputs", outputs, ("softmax", "sigmoid")) == "sigmoid"
+    by_rule = one_of("metric", metric, ("accuracy", "recognised")) == "recognised"
     if file is not None and not (isinstance(file, str) and file.lower().endswith(".npz")):
         raise LrsearchError(f"options.file must be the path of an .npz file; got {file!r}.")
     data, test = images.fashion() if file is None else (images.read_npz(Path(file)), None)
@@ -34,11 +35,11 @@ def multiscale_mlp(
     count = len(data[1])
     if train is None:
         train = TRAINING_IMAGES if file is None else count * 3 // 5
-    train = _whole("train", train, 1)
+    train = whole("train", train, 1)
     if validation is None:
         validation = count - TRAINING_IMAGES if file is None else max(1, (count - train) // 2)
     training, scoring, rest = images.split(
-        data, train, _whole("validation", validation, 1), _whole("split_seed", split_seed, 0)
+        data, train, whole("validation", validation, 1), whole("split_seed", split_seed, 0)
     )
 
     perceptron = partial(model.perceptron, classes=int(data[1].max()) + 1)
@@ -62,18 +63,6 @@ def multiscale_mlp(
             units=model.hidden_units,
         ),
     )
-
-
-def _one_of(option: str, value: object, names: tuple[str, ...]) -> str:
-    if (name := str(value).strip().lower()) not in names:
-        raise LrsearchError(unknown_name(f"options.{option}", str(value), names))
-    return name
-
-
-def _whole(option: str, value: object, least: int) -> int:
-    if type(value) is not int or value < least:
-        raise LrsearchError(f"options.{option} must be a whole number, at least {least}; got {value!r}.")
-    return value
 
 
 def _fused(setup: EngineSetup, *, sigmoid: bool) -> Engine:

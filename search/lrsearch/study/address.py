@@ -25,10 +25,10 @@ def parse_storage(storage: str | None) -> URL:
     text = (storage or os.environ.get(STORAGE_VARIABLE) or DEFAULT_STORAGE).strip()
     scheme, _, rest = text.partition("://")
     backend = scheme.lower().partition("+")[0]
-    if backend == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:") and "?" not in rest:
+    query = found[0] if (found := _QUERY.search(rest)) else ""
+    if backend == "sqlite" and rest.startswith("/") and rest not in ("/", "/:memory:") and not query:
         return URL.create("sqlite", database=str(expanded(rest[1:]).resolve()))
     if backend in ("postgres", "postgresql") and rest:
-        query = found[0] if (found := _QUERY.search(rest)) else ""
         address = PASSWORD.sub(_escape_password, f"postgresql://{rest.removesuffix(query)}", count=1)
         with suppress(ArgumentError, ValueError):
             return make_url(address + query.replace("@", "%40"))

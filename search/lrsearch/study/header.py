@@ -1,5 +1,6 @@
 """What a study stores about itself, and which of it may change."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
@@ -25,7 +26,8 @@ class TaskSummary:
     direction: Literal["maximize", "minimize"]
     updates: int
     """In one whole run."""
-    fingerprint: dict[str, str]
+    fingerprint: dict[str, str | float]
+    """Digests, which must be equal, and measurements, which must be close."""
 
     @property
     def sign(self) -> int:
@@ -110,12 +112,19 @@ class Header:
     def check_task(self, name: str, task: TaskSummary) -> None:
         stored = self.task.fingerprint | {"direction": self.task.direction}
         loaded = task.fingerprint | {"direction": task.direction}
-        if different := [part for part in stored if stored[part] != loaded.get(part)]:
+        if different := [part for part in stored if _differ(stored[part], loaded.get(part))]:
             raise LrsearchError(
                 f"The task here differs in its {' and '.join(different)} from the one that the study "
                 f"{name!r} was started with, so their trials could not be compared. "
                 "To search the changed task, run it under another --name."
             )
+
+
+def _differ(stored: str | float, loaded: str | float | None) -> bool:
+    if isinstance(stored, str):
+        return stored != loaded
+    # What could not be measured here, such as a loss that is tied to a GPU, is no evidence.
+    return loaded is not None and not math.isclose(stored, float(loaded), rel_tol=1e-3, abs_tol=1e-9)
 
 
 def _is_data(key: str, value: object) -> bool:

@@ -28,7 +28,7 @@ from lrsearch.training.runs import Run, load_checkpoint, save_checkpoint
 from lrsearch.training.staging import Scorer, loss_limit, open_device, staged
 from lrsearch.training.task import Task
 
-__all__ = ["Pack", "PackShrunk", "Run"]
+__all__ = ["Pack", "PackLost", "PackShrunk", "Run"]
 
 SNAPSHOTS = 8
 """How many times in an epoch the weights are added to their mean."""
@@ -41,6 +41,10 @@ class PackShrunk(Exception):
         super().__init__(f"Out of memory: the pack shrank to {size}.")
         self.evicted = evicted
         """The runs that no longer fit, and are no longer in the pack."""
+
+
+class PackLost(LrsearchError):
+    """The pack is of no more use."""
 
 
 class Pack:
@@ -168,8 +172,8 @@ class Pack:
                 return {}
             if isinstance(self._engine, KeepsStatistics):
                 averaged = self._engine.recalibrate(averaged)
-        scores = (self._validation.scores(self._engine, each) for each in (weights, averaged))
-        figures = list(zip(losses.tolist(), *scores, strict=True))
+        plain, signal = (self._validation.scores(self._engine, each) for each in (weights, averaged))
+        figures = list(zip(losses.tolist(), plain, signal, strict=True))
         results = {run: EpochResult(*figures[slot], seconds) for run, slot in active.items() if healthy[slot]}
         return {run: self._with_grid(run, result) for run, result in results.items()}
 
@@ -209,7 +213,10 @@ class Pack:
         """Halve the pack, keeping the runs that have come furthest."""
         del self._engine
         release_memory()
-        self._build(self.size // 2)
+        try:
+            self._build(self.size // 2)
+        except LrsearchError as error:
+            raise PackLost(f"Memory ran out, and no smaller pack could be made. {error}") from None
         self.notes.append(f"Memory ran out: training {self.size} runs at a time from now on.")
         runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)
         staying = runs[: self.size] if self.engine_name != "torch" else []

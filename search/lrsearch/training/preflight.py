@@ -1,7 +1,6 @@
 """Tries a task on a few batches, so that its faults show once, before any trial is spent."""
 
 import warnings
-from dataclasses import replace
 from itertools import combinations
 
 import torch
@@ -71,7 +70,7 @@ def _check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings,
                 picture(multiscale.units(model), "")
     try:
         with seeded(0), users_code("counting examples"), torch.no_grad():
-            counting = replace(task, metric=multiscale.recognised, direction="maximize")
+            counting = task.counting_recognised(multiscale)
             _try_metric(counting, new_model(task, 0).eval(), task.train, training.batch_size, CPU)
     except LrsearchError as error:
         raise LrsearchError(f"Multiscale.recognised, which works as a metric does, failed. {error}") from None

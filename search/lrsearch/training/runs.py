@@ -1,5 +1,6 @@
 """One run's progress, and its checkpoints."""
 
+import io
 import math
 import os
 from dataclasses import astuple
@@ -99,16 +100,22 @@ class Run:
         return 1.0 if self.spec.schedule.multipliers else ladder.factor**self._rung
 
 
+def serialised(content: dict[str, Any]) -> bytes:
+    """What `torch.save` writes. Given a file itself, it reports a full disk without naming the cause."""
+    buffer = io.BytesIO()
+    torch.save(content, buffer)
+    return buffer.getvalue()
+
+
 def save_checkpoint(path: Path, identity: str, run: Run, state: dict[str, Any]) -> None:
     """Write a checkpoint so that a kill at any moment leaves the old file or the new one."""
     history = [astuple(result) for result in run.history]
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    content = serialised({"identity": identity, "history": history, "diverged": run.diverged, "state": state})
     path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
-            torch.save(
-                {"identity": identity, "history": history, "diverged": run.diverged, "state": state}, file
-            )
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

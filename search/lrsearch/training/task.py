@@ -106,6 +106,11 @@ class Task:
             raise LrsearchError(
                 f'Say which way {self.metric_name} is better: direction="maximize" or direction="minimize".'
             )
+        if self.direction == "minimize" and self.metric is accuracy:
+            raise LrsearchError(
+                'direction="minimize" would search for the worst accuracy. Give the metric to minimise too, '
+                "such as metric=cross_entropy."
+            )
         if self.direction not in (None, "maximize", "minimize"):
             raise LrsearchError(unknown_name("Task.direction", str(self.direction), ("maximize", "minimize")))
         if not isinstance(self.multiscale, Multiscale | None):
@@ -126,6 +131,10 @@ class Task:
             prepare=lambda inputs: multiscale.prepare(inputs, grid),
             multiscale=None,
         )
+
+    def counting_recognised(self, multiscale: Multiscale) -> "Task":
+        """The task whose metric is the share of examples that count as learnt."""
+        return replace(self, metric=multiscale.recognised, direction="maximize")
 
     @property
     def goal(self) -> Literal["maximize", "minimize"]:

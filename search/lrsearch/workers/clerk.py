@@ -2,10 +2,10 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 from optuna.exceptions import UpdateFinishedTrialError
 
@@ -18,6 +18,9 @@ from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending, Report, end_trial, fail_trial, report_epochs
 from lrsearch.workers.checkpoints import Checkpoints
 from lrsearch.workers.dispatcher import Claim, Dispatcher
+
+News: TypeAlias = dict[Claim, tuple[Sequence[EpochResult], dict[str, Any]]]
+"""Each trial's history, and what the pruner noted about it."""
 
 
 class Clerk:
@@ -44,6 +47,8 @@ class Clerk:
         self._pending: dict[str, Future[None]] = {}
         self._ready: deque[Claim] = deque()
         self._wanted = 0
+        self._news: News = {}
+        self._news_lock = threading.Lock()
         self._closing = threading.Event()
         self._error: BaseException | None = None
         threading.Thread(target=self._guarded, args=(self._keep_beating,), daemon=True).start()
@@ -64,21 +69,10 @@ class Clerk:
             self._send_once("top up", self._top_up)
         return claims
 
-    def report(self, news: Mapping[Claim, tuple[Sequence[EpochResult], dict[str, Any]]]) -> None:
-        """Store each trial's history, and what the pruner noted about it."""
-
-        def write() -> None:
-            reports = [
-                Report(claim.trial.id, history, claim.stored_epochs, notes)
-                for claim, (history, notes) in news.items()
-            ]
-            stored = report_epochs(self._database, reports)
-            for claim, (history, _) in news.items():
-                claim.stored_epochs = len(history)
-                if claim.trial.id not in stored:
-                    self._revoke(claim)
-
-        self._send(write)
+    def report(self, news: News) -> None:
+        with self._news_lock:
+            self._news |= news
+        self._send(self._store_news)
 
     def end(self, claim: Claim, history: Sequence[EpochResult], ending: Ending) -> None:
         def write() -> None:
@@ -114,6 +108,23 @@ class Clerk:
         self._closing.set()
         with suppress(TimeoutError):
             self._send(leave).result(timeout)
+
+    def _store_news(self) -> None:
+        """Only the latest of each trial: epochs may end faster than a long history can be written."""
+        with self._news_lock:
+            news = self._news.copy()
+        if not news:
+            return
+        reports = [
+            Report(claim.trial.id, each[0], claim.stored_epochs, each[1]) for claim, each in news.items()
+        ]
+        stored = report_epochs(self._database, reports)
+        with self._news_lock:
+            self._news = {claim: each for claim, each in self._news.items() if each is not news.get(claim)}
+        for claim, (history, _) in news.items():
+            claim.stored_epochs = len(history)
+            if claim.trial.id not in stored:
+                self._revoke(claim)
 
     def _fill(self, wanted: int) -> None:
         while self._claim_one(wanted):

@@ -3,23 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lrsearch.config.settings import Settings, names_a_file
+from lrsearch.config.settings import Settings
 from lrsearch.config.spaces import point_in
-from lrsearch.errors import LrsearchError
 from lrsearch.results.standing import Standing
 from lrsearch.schedules import Range
 from lrsearch.study.database import Database
-from lrsearch.study.header import TaskSummary
 from lrsearch.study.stored import StoredStudy
-from lrsearch.training.boosting import check_ladders
 from lrsearch.training.devices import assign_devices
-from lrsearch.training.fingerprint import fingerprint
-from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
 from lrsearch.training.peak_range import find_peak_range
 from lrsearch.training.preflight import preflight
 from lrsearch.training.task import Task
 from lrsearch.workers.assignment import Assignment
+from lrsearch.workers.tasks import load_allowed_task, summarise
 
 LEAST_ROUNDS = 8
 """By default, a machine's packs together hold at most this part of the budget, so that the search learns."""
@@ -80,22 +76,6 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
 
     standing = Standing(study)
     return Post(study, pack, devices[: max(1, standing.search_left + standing.confirmation_left)])
-
-
-def load_allowed_task(settings: Settings, named: str | None) -> Task:
-    """Whoever can write to the database must not thereby be able to run code on a worker."""
-    if named is None and names_a_file(settings.task):
-        raise LrsearchError(
-            f"The study trains {settings.task!r}, and a stored study is never trusted to name code. "
-            "Give your copy of that file with --task FILE.py:NAME."
-        )
-    task = load_task(named or settings.task, settings.options)
-    check_ladders(task, settings.multiscale.grids)
-    return task
-
-
-def summarise(task: Task, pack: Pack) -> TaskSummary:
-    return TaskSummary(task.metric_name, task.goal, pack.updates, fingerprint(task))
 
 
 def pack_limit(settings: Settings, results: int, workers: int) -> int:

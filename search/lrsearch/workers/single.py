@@ -17,7 +17,8 @@ from lrsearch.study.stored import StoredStudy
 from lrsearch.training.devices import assign_devices
 from lrsearch.training.loop import Pack
 from lrsearch.training.preflight import preflight
-from lrsearch.workers.joining import load_allowed_task, summarise
+from lrsearch.training.runs import serialised
+from lrsearch.workers.tasks import load_allowed_task, summarise
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,7 @@ class Training:
         if self.diverged:
             raise LrsearchError("The run diverged, so it has no weights worth saving.")
         try:
-            with Path(path).open("wb") as file:
-                torch.save(self.model.state_dict(), file)
+            Path(path).write_bytes(serialised(self.model.state_dict()))
         except OSError as error:
             raise LrsearchError(f"Cannot write {path}: {error.strerror}.") from None
 

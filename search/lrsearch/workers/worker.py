@@ -11,7 +11,7 @@ from lrsearch.study.advisor import Advisor, Contender
 from lrsearch.study.jobs import is_confirmation, keeps_pictures, may_prune
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending
-from lrsearch.training.loop import PackShrunk, Run
+from lrsearch.training.loop import PackLost, PackShrunk, Run
 from lrsearch.workers.checkpoints import Checkpoints
 from lrsearch.workers.clerk import Clerk
 from lrsearch.workers.dispatcher import Claim
@@ -67,6 +67,8 @@ class Worker:
         except PackShrunk as shrunk:
             for run in shrunk.evicted:
                 self.clerk.fail(self._seats.pop(run).claim, Outcome.RETURNED, str(shrunk))
+        except PackLost:
+            raise  # A worker that leaves hands its trials back.
         except Exception as error:
             cause = str(error) if isinstance(error, LrsearchError) else traceback.format_exc()
             self._crash({*newcomers, *(seat.claim for seat in self._seats.values())}, cause)

@@ -53,7 +53,7 @@ class GridEngine:
     def recognised(self, *, timed: bool) -> float:
         """The share of the training examples that the current weights recognise."""
         if self._training_data is None:
-            task = replace(self._setup.task, metric=self._multiscale.recognised, direction="maximize")
+            task = self._setup.task.counting_recognised(self._multiscale)
             self._training_data = Scorer(task, task.train, self._setup.batch_size, self._setup.device)
         with self._timed(timed):
             return self._training_data.scores(self, self.weights())[0]

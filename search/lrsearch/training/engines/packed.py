@@ -14,18 +14,12 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
+from lrsearch.training.batch_norm import calibration_rows, measure_statistics, statistics_names
 from lrsearch.training.data import Reader, read, size, spread, upload
 from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.graphs import Recorder
 from lrsearch.training.engines.updates import PackedOptimizer
-from lrsearch.training.models import (
-    calibration_rows,
-    diverging_loss_on,
-    measure_statistics,
-    new_model,
-    prepared,
-    statistics_names,
-)
+from lrsearch.training.models import diverging_loss_on, new_model, prepared
 from lrsearch.training.randomness import host_streams
 from lrsearch.training.task import Data
 

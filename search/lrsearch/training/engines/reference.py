@@ -8,15 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from lrsearch.training.batch_norm import calibration_rows, measure_statistics, statistics_names
 from lrsearch.training.data import Reader
 from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup, Moments
-from lrsearch.training.models import (
-    calibration_rows,
-    diverging_loss_on,
-    measure_statistics,
-    prepared,
-    statistics_names,
-)
+from lrsearch.training.models import diverging_loss_on, prepared
 from lrsearch.training.task import Data
 
 
