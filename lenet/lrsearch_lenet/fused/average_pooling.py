@@ -1,20 +1,29 @@
 """`lenet-classic` from the images to pool2 and back: convolution, sigmoid and average pooling, twice."""
 
-from lrsearch_lenet.fused.convolutions import conv1, conv1_db, conv1_dw, conv2, conv2_da, conv2_db, conv2_dw
-from lrsearch_lenet.fused.layout import GROUP, Activations, Parameters, Scratch
+from lrsearch_lenet.fused.convolutions import conv1_db, conv1_dw, conv2_da, conv2_db, conv2_dw
+from lrsearch_lenet.fused.layout import FIRST, SECOND, Activations, Parameters, Scratch
+from lrsearch_lenet.fused.winograd import convolution
 from lrsearch_lenet.kernels.activations import flushed, sigmoid
 from lrsearch_lenet.kernels.compiler import kernel
-from lrsearch_lenet.kernels.vectors import Floats, load, store
+from lrsearch_lenet.kernels.vectors import Floats, Vector, load, store
+
+
+@kernel
+def _pool(pooled: Floats, sigmoids: Floats, place: tuple[int, ...], z: tuple[Vector, ...]) -> None:
+    y, x, o = place
+    four = sigmoid(z[0]), sigmoid(z[1]), sigmoid(z[2]), sigmoid(z[3])
+    for k in range(4):
+        store(sigmoids, (2 * y + k // 2, 2 * x + k % 2, o), four[k])
+    store(pooled, place, ((four[0] + four[1]) + (four[2] + four[3])) * 0.25)
+
+
+_first, _second = (convolution(shape, _pool) for shape in (FIRST, SECOND))
 
 
 @kernel
 def forward(p: Parameters, a: Activations, s: Scratch) -> None:
-    for y in range(14):
-        conv1(a.conv1[2 * y :], p.b1, p.w1, s.images[2 * y :])
-        _pool(a.pool1[y], a.conv1[2 * y :])
-    for y in range(5):
-        conv2(a.conv2[2 * y :], p.b2, p.w2, a.pool1[2 * y :])
-        _pool(a.pool2[y], a.conv2[2 * y :])
+    _first(a.pool1, a.conv1, p.b1, s.images, s.first)
+    _second(a.pool2, a.conv2, p.b2, a.pool1, s.second)
 
 
 @kernel
@@ -30,20 +39,6 @@ def backward(p: Parameters, dp: Parameters, a: Activations, da: Activations, s: 
         _unpool(da.conv1, da.pool1[y], a.conv1[2 * y :])
         conv1_db(dp.b1, da.conv1)
         conv1_dw(dp.w1, da.conv1, s.images[2 * y :])
-
-
-@kernel
-def _pool(pooled: Floats, rows: Floats) -> None:
-    """Replace two rows (y, x, o, n) by their sigmoids, and put each 2 × 2 mean in `pooled` (x, o, n)."""
-    for y in range(2):
-        row = rows[y]
-        for at in range(0, row.size, GROUP):
-            store(row, at, sigmoid(load(row, at)))
-    for x in range(len(pooled)):
-        for o in range(rows.shape[2]):
-            top = load(rows, (0, 2 * x, o)) + load(rows, (0, 2 * x + 1, o))
-            bottom = load(rows, (1, 2 * x, o)) + load(rows, (1, 2 * x + 1, o))
-            store(pooled, (x, o), (top + bottom) * 0.25)
 
 
 @kernel

@@ -1,7 +1,8 @@
-"""Five vectors of 8 floats, held in registers: a patch of an image, or one row of a patch of pool1."""
+"""Five vectors of 8 floats, held in registers: a patch of an image, or 40 neighbouring inputs of a layer."""
 
 from typing import TypeAlias
 
+from lrsearch_lenet.fused.layout import Scratch
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.vectors import Floats, Vector, loader, store
 
@@ -32,3 +33,10 @@ def store_five(array: Floats, at: int, five: Five) -> None:
 def add_scaled(a: Five, g: float, b: Five) -> Five:
     """a + g * b"""
     return a[0] + g * b[0], a[1] + g * b[1], a[2] + g * b[2], a[3] + g * b[3], a[4] + g * b[4]
+
+
+@kernel
+def pass_back(dw: Five, w: Five, g: float, s: Scratch, at: int) -> Five:
+    """Send an output's gradient g to the 40 inputs from `at`: theirs += g * w. Returns dw + g * inputs."""
+    store_five(s.gradient_apart, at, add_scaled(load_five(s.gradient_apart, at), g, w))
+    return add_scaled(dw, g, load_five(s.inputs_apart, at))

@@ -78,6 +78,36 @@ def activations() -> Activations:
     return Activations(*(_floats(*shape, GROUP) for shape in shapes))
 
 
+class Shape(NamedTuple):
+    """Of a convolution."""
+
+    outputs: int
+    channels: int
+    pixel: int
+    """How many channels a pixel of its input has room for."""
+    side: int
+    """Of its input."""
+    stretches: int
+    """A row of pools is computed in this many parts, so that each stays in the cache."""
+    pools: int
+    """In a stretch."""
+
+
+FIRST = Shape(outputs=6, channels=1, pixel=1, side=32, stretches=7, pools=2)
+SECOND = Shape(outputs=16, channels=6, pixel=PIXEL, side=14, stretches=1, pools=5)
+
+
+class Points(NamedTuple):
+    """A convolution's numbers in the form of `winograd.py`."""
+
+    filters: Floats
+    """(t, i, c, o)"""
+    inputs: Floats
+    """(stretch, y, t, x, c, n)"""
+    sums: Floats
+    """(y, t, x, o, n), for one stretch."""
+
+
 class Scratch(NamedTuple):
     """The rest of what one group needs."""
 
@@ -85,10 +115,12 @@ class Scratch(NamedTuple):
     """(y, x, n), with a border of two zeros."""
     images_apart: Floats
     """(n, y * x): an array "apart" has the image as its first axis."""
+    first: Points
+    second: Points
     inputs_apart: Floats
     """(n, inputs): the inputs of whichever layer is having its weight gradient taken."""
     gradient_apart: Floats
-    """(n, y * x * c): the gradient of pool1."""
+    """(n * inputs): the gradient of those inputs."""
     winners1: NDArray[np.int32]
     """(y, x, o, n): where the patch that won each max pool starts, within its image's input."""
     winners2: NDArray[np.int32]
@@ -104,14 +136,24 @@ def scratch() -> Scratch:
     return Scratch(
         images=_floats(33, 32, GROUP),
         images_apart=_floats(GROUP, IMAGE),
+        first=_points(FIRST),
+        second=_points(SECOND),
         inputs_apart=_floats(GROUP, 14 * 14 * PIXEL),
-        gradient_apart=_floats(GROUP, 14 * 14 * PIXEL),
+        gradient_apart=_floats(GROUP * 14 * 14 * PIXEL),
         winners1=aligned_zeros((14, 14, 6, GROUP), np.int32),
         winners2=aligned_zeros((5, 5, 16, GROUP), np.int32),
         live_starts=aligned_zeros((16, 5 * GROUP), np.int32),
         live_gradients=_floats(16, 5 * GROUP),
         live_counts=aligned_zeros((16,), np.int32),
         filter_rows=_floats(6, 5, 8),
+    )
+
+
+def _points(shape: Shape) -> Points:
+    return Points(
+        _floats(6, 5, shape.channels, shape.outputs),
+        _floats(shape.stretches, shape.side, 6, shape.pools, shape.channels, GROUP),
+        _floats(2, 6, shape.pools, shape.outputs, GROUP),
     )
 
 

@@ -4,17 +4,30 @@ The way back is sparse. Of each 2 × 2 pool only the winner has a gradient, and 
 Winners differ from image to image, so that work is done on images taken apart, a row of a patch at a time.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from lrsearch_lenet.fused.convolutions import conv1, conv2
-from lrsearch_lenet.fused.fives import add_scaled, load_five, store_five
-from lrsearch_lenet.fused.layout import GROUP, IMAGE, PIXEL, Activations, Parameters, Scratch
+from lrsearch_lenet.fused.fives import add_scaled, load_five, pass_back, store_five
+from lrsearch_lenet.fused.layout import (
+    FIRST,
+    GROUP,
+    IMAGE,
+    PIXEL,
+    SECOND,
+    Activations,
+    Parameters,
+    Scratch,
+    Shape,
+)
+from lrsearch_lenet.fused.winograd import convolution
 from lrsearch_lenet.kernels.activations import flushed, relu
+from lrsearch_lenet.kernels.bits import bits, pop_lowest
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.formulas import formula
 from lrsearch_lenet.kernels.transpose import transposer
-from lrsearch_lenet.kernels.vectors import Floats, Vector, load, store, where
+from lrsearch_lenet.kernels.vectors import Floats, Vector, item, load, store, where
 
 _ROW = 14 * PIXEL
 _POOL1 = 14 * _ROW
@@ -23,30 +36,30 @@ _take_apart = transposer(_POOL1, GROUP)
 _conv2_db = formula("db[o] += dpool[p,o,n]", {"o": 16, "p": 25, "n": GROUP}, lanes="n", tile="o")
 
 
+def _max_pool(shape: Shape) -> Callable[..., None]:
+    right, down = shape.pixel, shape.side * shape.pixel  # from one pixel of the layer's input to the next
+
+    @kernel
+    def pool(
+        pooled: Floats, winners: NDArray[np.int32], place: tuple[int, ...], z: tuple[Vector, ...]
+    ) -> None:
+        """relu(max of z), and where the winner's patch starts in the layer's input."""
+        best, at = _larger(z[0], 0, z[1], right)
+        best, at = _larger(best, at, z[2], down)
+        best, at = _larger(best, at, z[3], down + right)
+        store(pooled, place, relu(best))
+        store(winners, place, at + 2 * (place[0] * down + place[1] * right))
+
+    return pool
+
+
+_first, _second = (convolution(shape, _max_pool(shape)) for shape in (FIRST, SECOND))
+
+
 @kernel
 def forward(p: Parameters, a: Activations, s: Scratch) -> None:
-    for y in range(14):
-        conv1(a.conv1, p.b1, p.w1, s.images[2 * y :])
-        _pool(a.pool1[y], s.winners1[y], a.conv1, y, 32, 1)
-    for y in range(5):
-        conv2(a.conv2, p.b2, p.w2, a.pool1[2 * y :])
-        _pool(a.pool2[y], s.winners2[y], a.conv2, y, _ROW, PIXEL)
-
-
-@kernel
-def _pool(pooled: Floats, winners: NDArray[np.int32], rows: Floats, y: int, down: int, right: int) -> None:
-    """pooled[x,o,n] = relu(max of 2 × 2 of `rows`), and where the winner's patch starts in the layer's input.
-
-    `down` and `right` are the steps from one pixel of that input to the next.
-    """
-    for x in range(len(pooled)):
-        start = 2 * y * down + 2 * x * right
-        for o in range(rows.shape[2]):
-            best, at = _larger(load(rows, (0, 2 * x, o)), 0, load(rows, (0, 2 * x + 1, o)), right)
-            best, at = _larger(best, at, load(rows, (1, 2 * x, o)), down)
-            best, at = _larger(best, at, load(rows, (1, 2 * x + 1, o)), down + right)
-            store(pooled, (x, o), relu(best))
-            store(winners, (x, o), at + start)
+    _first(a.pool1, s.winners1, p.b1, s.images, s.first)
+    _second(a.pool2, s.winners2, p.b2, a.pool1, s.second)
 
 
 @kernel
@@ -66,8 +79,7 @@ def backward(p: Parameters, dp: Parameters, a: Activations, da: Activations, s: 
     for y in range(5):
         _list_live_patches(s, da.pool2[y], s.winners2[y])
         _conv2_backward(dp.w2, p.w2, s)
-    _through_relu(s.gradient_apart, s.inputs_apart)
-    _conv1_backward(dp.w1, dp.b1, s)
+    _conv1_backward(dp.w1, dp.b1, a.pool1, s)
 
 
 @kernel
@@ -77,16 +89,27 @@ def _through_relu(gradient: Floats, outputs: Floats) -> None:
 
 
 @kernel
+def _nonzero(values: Floats, at: int, step: int, pixels: int) -> np.uint64:
+    """Bit 16 × k + n tells of image n in pixel k, of up to 4. A branch for each would be a coin toss."""
+    word = np.uint64(0)
+    for k in range(pixels):
+        word |= bits(load(values, at + k * step) != 0) << np.uint64(k * GROUP)
+    return word
+
+
+@kernel
 def _list_live_patches(s: Scratch, dpooled: Floats, winners: NDArray[np.int32]) -> None:
     """List, for each channel, the patches that one row (x, o, n) of pool2 sends a gradient to."""
     for o in range(16):
-        count = np.uint64(0)
-        for x in range(5):
-            for n in range(GROUP):
-                # Written always and kept if live: a branch here would be a coin toss.
-                s.live_starts[o, count] = n * _POOL1 + winners[x, o, n]
-                s.live_gradients[o, count] = dpooled[x, o, n]
-                count += np.uint64(dpooled[x, o, n] != 0)
+        count = 0
+        for first, pixels in ((0, 3), (3, 2)):
+            live = _nonzero(dpooled, (first * 16 + o) * GROUP, 16 * GROUP, pixels)
+            while live:
+                bit, live = pop_lowest(live)
+                x, n = first + (bit >> 4), bit & 15
+                s.live_starts[o, count] = n * _POOL1 + item(winners, (x, o, n))
+                s.live_gradients[o, count] = item(dpooled, (x, o, n))
+                count += 1
         s.live_counts[o] = count
 
 
@@ -99,24 +122,26 @@ def _conv2_backward(dw: Floats, w: Floats, s: Scratch) -> None:
             filter_row, total = load_five(w, row), load_five(dw, row)
             for live in range(s.live_counts[o]):
                 at, g = s.live_starts[o, live] + i * _ROW, s.live_gradients[o, live]
-                total = add_scaled(total, g, load_five(s.inputs_apart, at))
-                store_five(s.gradient_apart, at, add_scaled(load_five(s.gradient_apart, at), g, filter_row))
+                total = pass_back(total, filter_row, g, s, at)
             store_five(dw, row, total)
 
 
 @kernel
-def _conv1_backward(dw: Floats, db: Floats, s: Scratch) -> None:
-    """For each pool's winner, with gradient g: dw[o] += g * patch, and db[o] += g."""
+def _conv1_backward(dw: Floats, db: Floats, pooled: Floats, s: Scratch) -> None:
+    """For each pool's winner that fired, with gradient g: dw[o] += g * patch, and db[o] += g."""
     rows = s.filter_rows  # Each row of a patch is read as 8 pixels, and the last 3 sums are thrown away.
     rows[:] = 0
-    for y in range(14):
+    for first in range(0, 14 * 14, 4):
         for o in range(6):
+            fired = _nonzero(pooled, (first * PIXEL + o) * GROUP, PIXEL * GROUP, 4)
             total, bias = load_five(rows[o], 0), np.float32(0)
-            for n in range(GROUP):
-                for x in range(14):
-                    at, g = n * IMAGE + s.winners1[y, x, o, n], s.gradient_apart[n, y * _ROW + x * PIXEL + o]
-                    total = add_scaled(total, g, load_five(s.images_apart, at, 32))
-                    bias += g
+            while fired:
+                bit, fired = pop_lowest(fired)
+                pixel, n = first + (bit >> 4), bit & 15
+                at = n * IMAGE + item(s.winners1, (pixel * 6 + o) * GROUP + n)
+                g = item(s.gradient_apart, n * _POOL1 + pixel * PIXEL + o)
+                total = add_scaled(total, g, load_five(s.images_apart, at, 32))
+                bias += g
             db[o] += bias
             store_five(rows[o], 0, total)
     for o in range(6):

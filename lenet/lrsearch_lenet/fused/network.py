@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrsearch_lenet.fused import average_pooling, dense, max_pooling
-from lrsearch_lenet.fused.layout import GROUP, IMAGE, Activations, Parameters, Scratch
+from lrsearch_lenet.fused.layout import FIRST, GROUP, IMAGE, SECOND, Activations, Parameters, Scratch
+from lrsearch_lenet.fused.winograd import take_filters
 from lrsearch_lenet.kernels.activations import TINY
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.optimizers import Optimizer, update
@@ -46,11 +47,12 @@ def train(
     loss = 0.0
     for number, rate in enumerate(rates):
         batch = order[number * batch_size : (number + 1) * batch_size]
+        _take_filters(p, s)
         for first in range(0, len(batch), GROUP):
             group = batch[first : first + GROUP]
             _forward(network, images, group)
             loss += _cross_entropy(da.logits, a.logits, labels, group, len(batch))
-            dense.backward(classic, p, dp, a, da, s.inputs_apart)
+            dense.backward(classic, p, dp, a, da, s)
             if classic:
                 average_pooling.backward(p, dp, a, da, s)
             else:
@@ -61,12 +63,19 @@ def train(
 
 def predict(network: Network, images: Images, order: Integers, logits: Floats) -> None:
     """Put the outputs for `images[order]` in `logits` (examples, 10)."""
+    _take_filters(network.parameters, network.scratch)
     for first in range(0, len(order), GROUP):
         group = order[first : first + GROUP]
         _forward(network, images, group)
         for n in range(len(group)):
             for o in range(10):
                 logits[first + n, o] = network.activations.logits[o, n]
+
+
+@kernel
+def _take_filters(p: Parameters, s: Scratch) -> None:
+    take_filters(s.first, p.w1, FIRST.pixel)
+    take_filters(s.second, p.w2, SECOND.pixel)
 
 
 @kernel

@@ -33,6 +33,7 @@ ByIndex: TypeAlias = Mapping[str, int]
 _ARRAY = re.compile(r"\w+\[([^]]+)]")
 # Two multiply-add units with a latency of four cycles need this many independent sums to stay busy.
 _SUMS_IN_FLIGHT = 8
+_SHORT_SUM = 5
 
 
 def formula(
@@ -103,14 +104,20 @@ class _Nest:
         cells = self._cells(tile)
         kept = [index for index in self.ranges if index in self.out.strides]
         summed = [index for index in self.ranges if index not in kept]
+        # LLVM half unrolls a very short loop, which is slower than either extreme.
+        written_out = summed if math.prod(self.ranges[index] for index in summed) <= _SHORT_SUM else []
+        terms = self._positions({index: self.ranges[index] for index in written_out})
         vector = ir.VectorType(FLOAT, self.width)
         sums = [cgutils.alloca_once(builder, vector) for _ in cells]
         with self._loops(kept, tile) as corner:
             for total in sums:
-                builder.store(vector(None), total)
-            with self._loops(summed, tile) as term:
-                for cell, total in zip(cells, sums, strict=True):
-                    values = [self._read(factor, corner | term, cell, self.width) for factor in self.factors]
+                builder.store(vector([-0.0] * self.width), total)  # Only -0 + x is always x, and so is free.
+            with self._loops([] if written_out else summed, tile) as position:
+                for term, (cell, total) in itertools.product(terms, zip(cells, sums, strict=True)):
+                    values = [
+                        self._read(each, corner | position, {**cell, **term}, self.width)
+                        for each in self.factors
+                    ]
                     product = reduce(lambda a, b: builder.fmul(a, b, flags=FUSE), values)
                     builder.store(builder.fadd(builder.load(total), product, flags=FUSE), total)
             for cell, total in zip(cells, sums, strict=True):
@@ -150,8 +157,11 @@ class _Nest:
         loads = self._loads(tile)
         passing = self.factors[loads.index(max(loads))]
         indices = sorted(tile, key=lambda index: index not in passing.strides)
-        spans = [range(0, tile[index] * self._step(index), self._step(index)) for index in indices]
-        return [dict(zip(indices, cell, strict=True)) for cell in itertools.product(*spans)]
+        return self._positions({index: tile[index] * self._step(index) for index in indices})
+
+    def _positions(self, ends: ByIndex) -> list[ByIndex]:
+        spans = [range(0, end, self._step(index)) for index, end in ends.items()]
+        return [dict(zip(ends, position, strict=True)) for position in itertools.product(*spans)]
 
     @contextmanager
     def _loops(self, indices: list[str], tile: ByIndex) -> Iterator[dict[str, Value]]:

@@ -66,6 +66,13 @@ def loader(width: int) -> Callable[[NDArray[Any], Index], Vector]:
     return result
 
 
+def _item(_: object, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Builder, signature: Any, arguments: list[Value]) -> Value:
+        return builder.load(_address(context, builder, signature, arguments))
+
+    return array.dtype(array, index), generate
+
+
 def _store(_: object, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Builder, signature: Any, arguments: list[Value]) -> None:
         value = arguments[2]
@@ -142,6 +149,8 @@ def power_of_two(exponent: Vector) -> Vector:
 
 
 load = loader(WIDTH)
+item: Callable[[NDArray[Any], Index], Any] = extending.intrinsic(_item)
+"""`item(array, index)` is one value, without Numba's handling of negative indices."""
 store: Callable[[NDArray[Any], Index, Vector], None] = extending.intrinsic(_store)
 """`store(array, index, vector)` writes the lanes, as whole numbers if the array is int32."""
 
