@@ -23,7 +23,6 @@ from lrsearch_lenet.fused.layout import (
 )
 from lrsearch_lenet.fused.winograd import convolution
 from lrsearch_lenet.kernels.activations import flushed, relu
-from lrsearch_lenet.kernels.bits import bits, pop_lowest
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.formulas import formula
 from lrsearch_lenet.kernels.transpose import transposer
@@ -79,7 +78,8 @@ def backward(p: Parameters, dp: Parameters, a: Activations, da: Activations, s: 
     for y in range(5):
         _list_live_patches(s, da.pool2[y], s.winners2[y])
         _conv2_backward(dp.w2, p.w2, s)
-    _conv1_backward(dp.w1, dp.b1, a.pool1, s)
+    _through_relu(s.gradient_apart, s.inputs_apart)
+    _conv1_backward(dp.w1, dp.b1, s)
 
 
 @kernel
@@ -89,27 +89,16 @@ def _through_relu(gradient: Floats, outputs: Floats) -> None:
 
 
 @kernel
-def _nonzero(values: Floats, at: int, step: int, pixels: int) -> np.uint64:
-    """Bit 16 × k + n tells of image n in pixel k, of up to 4. A branch for each would be a coin toss."""
-    word = np.uint64(0)
-    for k in range(pixels):
-        word |= bits(load(values, at + k * step) != 0) << np.uint64(k * GROUP)
-    return word
-
-
-@kernel
 def _list_live_patches(s: Scratch, dpooled: Floats, winners: NDArray[np.int32]) -> None:
     """List, for each channel, the patches that one row (x, o, n) of pool2 sends a gradient to."""
     for o in range(16):
-        count = 0
-        for first, pixels in ((0, 3), (3, 2)):
-            live = _nonzero(dpooled, (first * 16 + o) * GROUP, 16 * GROUP, pixels)
-            while live:
-                bit, live = pop_lowest(live)
-                x, n = first + (bit >> 4), bit & 15
-                s.live_starts[o, count] = n * _POOL1 + item(winners, (x, o, n))
-                s.live_gradients[o, count] = item(dpooled, (x, o, n))
-                count += 1
+        count = np.uint64(0)
+        for x in range(5):
+            for n in range(GROUP):
+                # Written always and kept if live: a branch here would be a coin toss.
+                s.live_starts[o, count] = n * _POOL1 + winners[x, o, n]
+                s.live_gradients[o, count] = dpooled[x, o, n]
+                count += np.uint64(dpooled[x, o, n] != 0)
         s.live_counts[o] = count
 
 
@@ -127,21 +116,22 @@ def _conv2_backward(dw: Floats, w: Floats, s: Scratch) -> None:
 
 
 @kernel
-def _conv1_backward(dw: Floats, db: Floats, pooled: Floats, s: Scratch) -> None:
-    """For each pool's winner that fired, with gradient g: dw[o] += g * patch, and db[o] += g."""
+def _conv1_backward(dw: Floats, db: Floats, s: Scratch) -> None:
+    """For each pool's winner, with gradient g: dw[o] += g * patch, and db[o] += g.
+
+    Most of these fire, so skipping the others would cost more than it saves.
+    """
     rows = s.filter_rows  # Each row of a patch is read as 8 pixels, and the last 3 sums are thrown away.
     rows[:] = 0
-    for first in range(0, 14 * 14, 4):
+    for y in range(14):
         for o in range(6):
-            fired = _nonzero(pooled, (first * PIXEL + o) * GROUP, PIXEL * GROUP, 4)
             total, bias = load_five(rows[o], 0), np.float32(0)
-            while fired:
-                bit, fired = pop_lowest(fired)
-                pixel, n = first + (bit >> 4), bit & 15
-                at = n * IMAGE + item(s.winners1, (pixel * 6 + o) * GROUP + n)
-                g = item(s.gradient_apart, n * _POOL1 + pixel * PIXEL + o)
-                total = add_scaled(total, g, load_five(s.images_apart, at, 32))
-                bias += g
+            for n in range(GROUP):
+                for x in range(14):
+                    at = n * IMAGE + item(s.winners1, (y, x, o, n))
+                    g = item(s.gradient_apart, n * _POOL1 + y * _ROW + x * PIXEL + o)
+                    total = add_scaled(total, g, load_five(s.images_apart, at, 32))
+                    bias += g
             db[o] += bias
             store_five(rows[o], 0, total)
     for o in range(6):
