@@ -1,4 +1,4 @@
-"""Training on one GPU: plain PyTorch, a single graphed run, packs of runs, then a whole search.
+"""Training on one GPU: plain PyTorch, packs of runs on both engines, then a whole search.
 
 python -m benchmarks.gpu
 """
@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import torch
+
 import lrsearch
 from benchmarks.plain import PlainLoop, builtin_task, full_pack, hardware, in_memory, pack_speed, verify
 from lrsearch.config.settings import TrainingSettings
@@ -18,21 +20,23 @@ from lrsearch.training.staging import open_device
 from lrsearch.training.task import Task
 
 
-def compare(task: Task, training: TrainingSettings, device: str, packs: list[int]) -> None:
+def compare(
+    task: Task, training: TrainingSettings, device: str, engines: list[str], packs: list[int]
+) -> None:
     """Print the table. Each way's first epoch warms it up, and the others are timed."""
     plain, epoch = PlainLoop(task, training.optimizer, device), in_memory(task, training.batch_size, device)
     baseline = median([plain.speed(epoch()) for _ in range(training.epochs)][1:])
     print("| Way | Images/s | Times plain PyTorch |\n|---|---:|---:|")
-    print(f"| Plain PyTorch: eager fp32, data on the device | {baseline:,.0f} | 1.00 |", flush=True)
-    single = "One run, graphed" if device.startswith("cuda") else "One run, not graphed"
-    for runs in [1, *packs]:
-        verify(task, training, device, runs)
-        pack = full_pack(task, training, device, runs)
-        speed = median([pack_speed(pack, task) for _ in range(training.epochs)][1:])
-        name = single if runs == 1 else f"Pack of {pack.size}"
-        print(f"| {name} | {speed:,.0f} | {speed / baseline:.2f} |", flush=True)
-        del pack
-        release_memory()
+    print(f"| Plain PyTorch: eager, data on the device | {baseline:,.0f} | 1.0 |", flush=True)
+    for engine in engines:
+        chosen = training.model_copy(update={"engine": engine})
+        verify(task, chosen, device, min(packs))
+        for runs in packs:
+            pack = full_pack(task, chosen, device, runs)
+            speed = median([pack_speed(pack, task) for _ in range(training.epochs)][1:])
+            print(f"| `{engine}`, pack of {pack.size} | {speed:,.0f} | {speed / baseline:.1f} |", flush=True)
+            del pack
+            release_memory()
 
 
 def search(trials: int, device: str) -> None:
@@ -41,37 +45,41 @@ def search(trials: int, device: str) -> None:
         return
     with TemporaryDirectory() as folder:
         started = time.perf_counter()
-        lrsearch.run("gpu", trials=trials, storage=f"sqlite:///{folder}/gpu.db", device=device)
+        best = lrsearch.run("gpu", trials=trials, storage=f"sqlite:///{folder}/gpu.db", device=device)
         seconds = time.perf_counter() - started
-    print(f"\nThe `gpu` study with {trials:,} trials, start-up and confirmation included: {seconds:,.0f} s.")
+    epochs = sum(trial["epochs"] for trial in best.trials)
+    print(f"\nThe `gpu` study with {trials:,} trials and {epochs:,} epochs of search: {seconds:,.0f} s,")
+    print(f"start-up and confirmation included.\n\n{best.verdict}")
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--device", default="cuda:0")
+    parser.add_argument("--model", choices=["lenet", "lenet-classic"], default="lenet")
     parser.add_argument("--optimizer", choices=["sgd", "adamw"], default="sgd")
     parser.add_argument("--batch-size", type=int, default=128)
-    parser.add_argument("--packs", type=int, nargs="+", default=[8, 16, 32, 64, 128])
+    parser.add_argument("--engines", nargs="+", choices=["packed", "fused"], default=["packed", "fused"])
+    parser.add_argument("--packs", type=int, nargs="+", default=[1, 8, 32, 128])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--images", type=int, default=50_000, help="in an epoch")
     parser.add_argument("--trials", type=int, default=1000, help="of the whole search; 0 skips it")
     options = parser.parse_args(arguments)
 
+    torch.set_num_threads(1)  # as in a worker
     [device] = assign_devices(options.device, workers=1)
     open_device(device)
-    task = builtin_task("lenet", options.images)
+    task = builtin_task(options.model, options.images)
     training = TrainingSettings(
         epochs=1 + options.rounds,
         batch_size=options.batch_size,
         optimizer=options.optimizer,
-        engine="packed",
         pack=max(options.packs),
     )
     print(
-        f"`lenet`, {options.optimizer}, batch {options.batch_size}, {len(task.train[1]):,} images an epoch, "
-        f"median of {options.rounds} epochs. {hardware(device)}.\n"
+        f"`{options.model}`, {options.optimizer}, batch {options.batch_size}, {len(task.train[1]):,} images an "
+        f"epoch, median of {options.rounds} epochs. {hardware(device)}.\n"
     )
-    compare(task, training, device, options.packs)
+    compare(task, training, device, options.engines, options.packs)
     if options.trials:
         search(options.trials, device)
 

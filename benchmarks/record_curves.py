@@ -11,12 +11,12 @@ import optuna
 import torch
 
 from lrsearch.config.files import override, parse_assignments
-from lrsearch.config.runs import derive_seed
+from lrsearch.config.runs import RunSpec, derive_seed
 from lrsearch.study.advisor import Advisor
 from lrsearch.study.header import Header
 from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
-from lrsearch.workers.joining import summarise
+from lrsearch.workers.tasks import summarise
 
 
 def main() -> None:
@@ -24,31 +24,37 @@ def main() -> None:
     parser.add_argument("file", type=Path, help="added to, if it exists")
     parser.add_argument("--runs", type=int, default=96)
     parser.add_argument("--set", action="append", default=[], help="a key of a study file")
+    parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
 
     settings = override({}, parse_assignments(arguments.set))
     task = load_task(settings.task, settings.options)
-    pack = Pack(task, settings.training, "cpu")
+    pack = Pack(task, settings.training, arguments.device, most_runs=arguments.runs)
     advisor = Advisor(Header("", settings, summarise(task, pack), settings.schedules.peak))
     families = settings.schedules.families
 
+    def spec(index: int) -> RunSpec:
+        seed = derive_seed(settings.seed, index)
+        return advisor.space.spec(
+            advisor.propose([], {"family": families[index % len(families)]}, seed), seed
+        )
+
     with arguments.file.open("a+", buffering=1) as file:
         file.seek(0)
-        for index in range(len(file.readlines()), arguments.runs):
-            seed = derive_seed(settings.seed, index)
-            parameters = advisor.propose([], {"family": families[index % len(families)]}, seed)
-            run = pack.add(advisor.space.spec(parameters, seed))
-            while not run.finished:
+        for first in range(len(file.readlines()), arguments.runs, pack.size):
+            runs = [pack.add(spec(index)) for index in range(first, min(first + pack.size, arguments.runs))]
+            while not all(run.finished for run in runs):
                 pack.train_epoch()
-            pack.remove(run)
-            line = {
-                "schedule": run.spec.schedule.label(),
-                "accuracy": [epoch.accuracy for epoch in run.history],
-                "averaged_accuracy": [epoch.averaged_accuracy for epoch in run.history],
-            }
-            print(json.dumps(line), file=file)
+            for run in runs:
+                pack.remove(run)
+                line = {
+                    "schedule": run.spec.schedule.label(),
+                    "accuracy": [epoch.accuracy for epoch in run.history],
+                    "averaged_accuracy": [epoch.averaged_accuracy for epoch in run.history],
+                }
+                print(json.dumps(line), file=file)
 
 
 if __name__ == "__main__":

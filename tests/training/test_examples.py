@@ -48,8 +48,8 @@ def test_the_training_benchmark_runs(capsys):
 
 def test_the_gpu_benchmark_runs(device, capsys):
     sizes = ["--images", "40", "--batch-size", "16", "--packs", "2", "--rounds", "1", "--trials", "0"]
-    gpu.main(["--device", device, *sizes])
-    assert re.search(r"\| Pack of 2 \| [\d,]+ \|", capsys.readouterr().out)
+    gpu.main(["--device", device, *sizes, *(["--engines", "packed"] if device == "cpu" else [])])
+    assert re.search(r"`packed`, pack of 2 \| [\d,]+ \|", capsys.readouterr().out)
 
 
 def test_training_needs_no_optuna():
