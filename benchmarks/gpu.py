@@ -75,10 +75,8 @@ def main(arguments: list[str] | None = None) -> None:
         optimizer=options.optimizer,
         pack=max(options.packs),
     )
-    print(
-        f"`{options.model}`, {options.optimizer}, batch {options.batch_size}, {len(task.train[1]):,} images an "
-        f"epoch, median of {options.rounds} epochs. {hardware(device)}.\n"
-    )
+    print(f"`{options.model}`, {options.optimizer}, batch {options.batch_size}, on {hardware(device)}.")
+    print(f"The median of {options.rounds} epochs of {len(task.train[1]):,} images.\n")
     compare(task, training, device, options.engines, options.packs)
     if options.trials:
         search(options.trials, device)

@@ -1,1 +1,1 @@
-"""The built-in tasks: Fashion-MNIST, the LeNets, and their fused CPU kernels."""
+"""The built-in tasks: Fashion-MNIST, the LeNets, and their fused kernels for CPUs and GPUs."""

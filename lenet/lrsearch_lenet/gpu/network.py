@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,8 +13,6 @@ from lrsearch_lenet.gpu.tables import COLUMN_TILE, Layer, lenet_layers
 PRECISION = "tf32x3"
 """Three products on the tensor cores, of each float32's upper and lower bits: as exact as float32."""
 
-TUNING: dict[tuple[str, int], dict[str, Any]] = {}
-
 
 class Network:
     """Room for `count` images in each slot. With `training` off, all slots read the same images."""
@@ -24,7 +21,7 @@ class Network:
         self, slots: int, count: int, device: torch.device, *, classic: bool, training: bool
     ) -> None:
         self._slots, self._classic, self._training = slots, classic, training
-        self._images = min(128, max(32, next_power_of_2(count)))
+        self._images = min(64, max(32, next_power_of_2(count)))
         self._width = width = cdiv(count, self._images) * self._images
         self._layers = lenet_layers()
         zeros = partial(torch.zeros, device=device, dtype=torch.float32)
@@ -86,38 +83,31 @@ class Network:
     def _forward(self, number: int) -> None:
         layer, inputs, matrices = self._layers[number], self._values[number], self._matrices[number]
         activation = "sigmoid" if self._classic else "relu"
-        tuning = {"IMAGES": 64, "STEP": 16, "PRECISION": PRECISION} | TUNING.get(("forward", number), {})
-        tuning["IMAGES"] = min(tuning["IMAGES"], self._images)
-        layers.forward[layer.windows * self._width // tuning["IMAGES"], self._slots](
+        layers.forward[layer.windows * self._width // self._images, self._slots](
             *(self._values[number + 1], self._slopes[number], inputs, matrices, self._patches[number]),
             *(inputs.stride(0), matrices.stride(0), self._width),
             USED_COLUMNS=layer.used_columns,
             ACTIVATION="none" if layer is self._layers[-1] else activation,
-            **_shape(layer),
-            **tuning,
+            IMAGES=self._images,
+            STEP=16,
+            **_constants(layer),
         )
 
     def _matrix_gradient(self, number: int) -> None:
         layer, inputs = self._layers[number], self._values[number]
-        tuning = {"TILE": COLUMN_TILE, "STEP": 32, "PRECISION": PRECISION} | TUNING.get(
-            ("matrix_gradient", number), {}
-        )
-        layers.matrix_gradient[_parts(layer) * layer.patches.shape[1] // tuning["TILE"], self._slots](
+        layers.matrix_gradient[_parts(layer) * layer.patches.shape[1] // COLUMN_TILE, self._slots](
             *(self._partial_sums[number], self._deltas[number], inputs, self._patches[number]),
             *(inputs.stride(0), self._width),
             PARTS=_parts(layer),
-            **_shape(layer),
-            **tuning,
+            TILE=COLUMN_TILE,
+            STEP=32,
+            **_constants(layer),
         )
 
     def _input_gradient(self, number: int) -> None:
         layer, matrices, overlaps = self._layers[number], self._matrices[number], self._overlaps[number]
-        tuning = {"IMAGES": 64, "STEP": 16, "PRECISION": PRECISION} | TUNING.get(
-            ("input_gradient", number), {}
-        )
-        tuning["IMAGES"] = min(tuning["IMAGES"], self._images)
         pieces = len(overlaps[0])
-        layers.input_gradient[pieces * self._width // tuning["IMAGES"], self._slots](
+        layers.input_gradient[pieces * self._width // self._images, self._slots](
             *(self._deltas[number - 1], self._slopes[number - 1], self._deltas[number], matrices, *overlaps),
             *(matrices.stride(0), self._width),
             INPUTS=layer.inputs,
@@ -125,12 +115,13 @@ class Network:
             PIECES=pieces,
             PIECE=layer.piece,
             TILE=next_power_of_2(layer.piece),
-            **_shape(layer),
-            **tuning,
+            IMAGES=self._images,
+            STEP=16,
+            **_constants(layer),
         )
 
 
-def _shape(layer: Layer) -> dict[str, int]:
+def _constants(layer: Layer) -> dict[str, int | str]:
     pool, padded_channels, columns = layer.matrix.shape
     return {
         "WINDOWS": layer.windows,
@@ -138,6 +129,7 @@ def _shape(layer: Layer) -> dict[str, int]:
         "CHANNELS": layer.channels,
         "ROWS": pool * padded_channels,
         "COLUMNS": columns,
+        "PRECISION": PRECISION,
     }
 
 
