@@ -1,6 +1,6 @@
-"""Every speed target of the CPU path, measured in one run. Takes about 13 minutes on 2 idle cores.
+"""Every speed target of the CPU path, measured in one run. Takes about 17 minutes on 2 idle cores.
 
-python -m benchmarks.targets [updates] [search] [workers] [upkeep] [commands]
+python -m benchmarks.targets [updates] [search] [workers] [lengths] [upkeep] [commands]
 """
 
 import os
@@ -10,8 +10,10 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
+from urllib.request import urlopen
 
 import optuna
 import psutil
@@ -31,6 +33,7 @@ from lrsearch.training.task import Task
 from lrsearch.workers.assignment import Assignment
 from lrsearch.workers.joining import join
 from lrsearch.workers.worker import Worker
+from tests.dashboard.browsing import dashboard
 from tests.support.commands import Command, until
 from tests.support.postgres import Postgres
 
@@ -57,7 +60,7 @@ def updates(folder: Path) -> Rows:
     for name, target in (("lenet", "9× with AVX-512, 5× with AVX2"), ("lenet-classic", "4×")):
         task = builtin_task(name, 25_000)
         verify(task, TrainingSettings())
-        sizes = (32, 100, 128, 256, 512)
+        sizes = (32, 37, 100, 128, 256, 512)
         ratios = ", ".join(f"{times_plain(task, size):.1f}×" for size in sizes)
         yield f"`{name}` updates against plain PyTorch, batch {', '.join(map(str, sizes))}", target, ratios
         yield "The same with AdamW, batch 128", "", f"{times_plain(task, 128, 'adamw'):.1f}×"
@@ -119,8 +122,9 @@ def _confirmed(schedule: lrsearch.Schedule) -> float:
 
 
 def workers(folder: Path) -> Rows:
-    imports = "import optuna, torch, numba, psutil; print(psutil.Process().memory_info().rss)"
-    bare = int(subprocess.check_output([sys.executable, "-c", imports]))
+    imports = "import lrsearch.workers.joining, lrsearch.workers.worker, numba, psutil"
+    resident = "print(psutil.Process().memory_info().rss)"
+    bare = int(subprocess.check_output([sys.executable, "-c", f"{imports}; {resident}"]))
     paces = {}
     for count in (1, 2):
         storage, started = f"sqlite:///{folder}/workers-{count}.db", time.time()
@@ -148,6 +152,16 @@ def workers(folder: Path) -> Rows:
 
 def _pace(trials: list[Trial]) -> float:
     return sum(trial.epochs for trial in trials) / (trials[-1].active[1] - trials[0].active[0])
+
+
+def lengths(folder: Path) -> Rows:
+    paces = []
+    for epochs, trials in ((1, 20), (8, 4), (100, 2)):
+        storage, started = f"sqlite:///{folder}/lengths-{epochs}.db", time.time()
+        overrides = {"training.epochs": epochs, "pruner": "none", "confirm.seeds": 0}
+        best = lrsearch.run("quick", trials=trials, overrides=overrides, storage=storage, quiet=True)
+        paces.append(f"{sum(trial['epochs'] for trial in best.trials) / (time.time() - started):.2f}")
+    yield "`lrsearch.run`, start included: epochs a second for 20 × 1, 4 × 8, 2 × 100", "", ", ".join(paces)
 
 
 def upkeep(folder: Path) -> Rows:
@@ -189,24 +203,50 @@ def _upkeep_share(storage: str, seconds: float = 40) -> float:
 
 
 def commands(folder: Path) -> Rows:
-    def seconds(*arguments: str) -> str:
-        times = []
-        for _ in range(3):
-            started = time.perf_counter()
-            subprocess.run(
-                [Path(sys.executable).with_name("lrsearch"), *arguments], check=True, capture_output=True
+    yield "`--help`", "0.3 s", f"{_command_seconds('--help')} s"
+    with Postgres(durable=True) as server:
+        sqlite = f"sqlite:///{folder}/commands.db"
+        for name, storage, trials, target in (
+            ("SQLite", sqlite, 20, ""),
+            ("SQLite", sqlite, 1000, "2 s"),
+            ("PostgreSQL", server.new_database(), 1000, "2 s"),
+            ("SQLite", sqlite, 5000, "Linear"),
+        ):
+            fill(storage, trials=trials)
+            each = (
+                _command_seconds(verb, "large", "--storage", storage) for verb in ("best", "status", "export")
             )
-            times.append(time.perf_counter() - started)
-        return f"{median(times):.2f}"
+            yield f"`best`, `status`, `export` on {trials:,} trials, {name}", target, f"{', '.join(each)} s"
 
-    yield "`--help`", "0.3 s", f"{seconds('--help')} s"
-    storage = f"sqlite:///{folder}/commands.db"
-    for trials, target in ((20, ""), (1000, "2 s"), (5000, "Linear")):
-        fill(storage, trials=trials)
-        figures = ", ".join(
-            seconds(name, "large", "--storage", storage) for name in ("best", "status", "export")
-        )
-        yield f"`best`, `status`, `export` on {trials:,} trials", target, f"{figures} s"
+    report = _command_seconds("report", "large", "--storage", sqlite, "--output", f"{folder}/report.html")
+    in_python = _seconds(lambda: lrsearch.best("large", sqlite))
+    yield "`report` and `lrsearch.best` on 5,000 trials", "", f"{report}, {in_python} s"
+    with dashboard(sqlite) as site:
+        for name, path in (
+            ("The overview's page", "schedules?study=large"),
+            ("optuna-dashboard's data", "api/studies/1"),
+        ):
+            first, second = (_seconds(partial(_fetch, f"{site.url}/{path}"), rounds=1) for _ in range(2))
+            yield f"{name} on 5,000 trials: first and second request", "", f"{first}, {second} s"
+
+
+def _command_seconds(*arguments: str) -> str:
+    command = [Path(sys.executable).with_name("lrsearch"), *arguments]
+    return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+
+
+def _seconds(action: Callable[[], object], rounds: int = 3) -> str:
+    times = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - started)
+    return f"{median(times):.2f}"
+
+
+def _fetch(url: str) -> None:
+    with urlopen(url) as response:
+        response.read()
 
 
 def _trials(storage: str, name: str) -> list[Trial]:
@@ -216,7 +256,7 @@ def _trials(storage: str, name: str) -> list[Trial]:
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {
-    part.__name__: part for part in (updates, search, workers, upkeep, commands)
+    part.__name__: part for part in (updates, search, workers, lengths, upkeep, commands)
 }
 
 
