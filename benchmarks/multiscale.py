@@ -16,7 +16,7 @@ from statistics import fmean, median, stdev
 import torch
 
 from benchmarks.plain import hardware
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.ladder import Ladder
 from lrsearch.config.runs import GridEpoch, RunSpec
 from lrsearch.config.settings import TrainingSettings
 from lrsearch.schedules import Schedule

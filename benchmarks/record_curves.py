@@ -10,7 +10,7 @@ from pathlib import Path
 import optuna
 import torch
 
-from lrsearch.config.files import override, parse_assignments
+from lrsearch.config.overrides import override, parse_assignments
 from lrsearch.config.runs import RunSpec, derive_seed
 from lrsearch.study.advisor import Advisor
 from lrsearch.study.header import Header

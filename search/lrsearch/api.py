@@ -8,7 +8,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lrsearch.config.files import StudyFile, find_study_file, load_study_file, locate_task, override
+from lrsearch.config.files import StudyFile, find_study_file, load_study_file, locate_task
+from lrsearch.config.overrides import override
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.section import normal_key
 from lrsearch.config.settings import Settings, names_a_file

@@ -1,7 +1,8 @@
 import pytest
 
 from lrsearch import LrsearchError
-from lrsearch.config.files import bundled_studies, load_study_file, parse_assignments
+from lrsearch.config.files import bundled_studies, load_study_file
+from lrsearch.config.overrides import parse_assignments
 from lrsearch.config.settings import Settings
 from lrsearch.schedules import FAMILIES, Choice, Range
 

@@ -1,7 +1,8 @@
 import pytest
 
-from lrsearch.config.files import load_study_file, override
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.files import load_study_file
+from lrsearch.config.ladder import Ladder
+from lrsearch.config.overrides import override
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule

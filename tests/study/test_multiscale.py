@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.ladder import Ladder
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
 from lrsearch.study.advisor import Advisor, Contender

@@ -1,6 +1,6 @@
 """Studies driven through the real dispatcher and database, with given scores in place of training."""
 
-from lrsearch.config.files import override
+from lrsearch.config.overrides import override
 from lrsearch.config.runs import EpochResult
 from lrsearch.study.database import Database
 from lrsearch.study.header import TaskSummary
@@ -28,7 +28,7 @@ class Player:
         self.study = StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak)
         self.study.adjust(settings)
         self.roster = Roster(self.study, "cpu", "torch")
-        self.dispatcher = Dispatcher(self.study, self.roster)
+        self.dispatcher = Dispatcher(self.study, self.roster, crashed_jobs=())
 
     def claim(self):
         return self.dispatcher.claim()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.ladder import Ladder
 from lrsearch.errors import LrsearchError
 from lrsearch.training.boosting import picture, smoothness
 from lrsearch.training.fingerprint import fingerprint

@@ -31,7 +31,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Start or resume a study, and print the answer."""
-    from lrsearch.config.files import parse_assignments
+    from lrsearch.config.overrides import parse_assignments
 
     answer = lrsearch.run(
         study,
@@ -140,7 +140,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train one schedule, or repeat one trial."""
-    from lrsearch.config.files import parse_assignments
+    from lrsearch.config.overrides import parse_assignments
 
     if save and (save.is_dir() or not save.parent.is_dir()):
         raise LrsearchError(f"--save must name a file in a folder that exists; got {save}.")

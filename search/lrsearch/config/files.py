@@ -1,23 +1,20 @@
-"""Finding and reading study files, and applying `--set`."""
+"""Finding and reading study files."""
 
 import json
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
-from copy import deepcopy
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lrsearch.config.section import Section, normal_key, normal_keys
+from lrsearch.config.overrides import normalised, override
 from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.passwords import hide_password
 
 MOST_BYTES = 1_000_000
-
-_USERS_OWN = ("named", "options")
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
         bundled = unknown_name("bundled study", str(study), bundled_studies())
         raise LrsearchError(f"There is no study file at {study}. {bundled}")
     try:
-        table = _normalised(_read_toml(path))
+        table = normalised(_read_toml(path))
         if isinstance(table.get("options"), dict):
             table["options"] = _locate_data(table["options"], path.resolve().parent)
         settings = override(table, overrides or {})
@@ -76,66 +73,11 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
     return StudyFile(path.stem, settings, path.resolve().parent)
 
 
-def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
-    """The settings in `table`, with dotted keys such as `training.epochs` replaced."""
-    table = _normalised(table)
-    for dotted, value in overrides.items():
-        *parents, last = dotted.split(".")
-        inner, verbatim = table, False
-        for parent in parents:
-            key = parent if verbatim else normal_key(parent)
-            if not isinstance(inner.get(key), dict):
-                inner[key] = {}
-            inner, verbatim = inner[key], verbatim or key in _USERS_OWN
-        inner |= {last: value} if verbatim else _normalised({last: value})
-    _refuse_misplaced_keys(table)
-    return Settings.read(table)
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """`KEY=VALUE` texts as overrides. A value is TOML, or else a bare word."""
-    overrides = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals or not key.strip():
-            raise LrsearchError(f"--set takes KEY=VALUE, such as training.epochs=5; got {assignment!r}.")
-        try:
-            overrides[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
-            overrides[key.strip()] = text.strip()
-    return overrides
-
-
 def _locate_data(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """`options` with the paths of data files made absolute."""
     return {
         key: os.path.normpath(folder / expanded(value)) if names_data(value) else value
         for key, value in options.items()
-    }
-
-
-def _refuse_misplaced_keys(table: dict[str, Any]) -> None:
-    """A line added at the end of a file lands in its last table, and `--set epochs=5` in none."""
-    homes = dict.fromkeys(Settings.model_fields, "")
-    tables = {"": table}
-    for name, field in Settings.model_fields.items():
-        if isinstance(field.default, Section):
-            homes |= dict.fromkeys(type(field.default).model_fields, name)
-            tables[name] = table[name] if isinstance(table.get(name), dict) else {}
-    for name, keys in tables.items():
-        for key in keys:
-            if (home := homes.get(key, name)) != name:
-                where = f"under [{home}], as {home}.{key}" if home else "at the top, before any [table]"
-                raise LrsearchError(f"The key {key!r} belongs {where}.")
-
-
-def _normalised(table: dict[str, Any]) -> dict[str, Any]:
-    """A copy with every key in lower case, but for those that users choose themselves."""
-    return {
-        key: (deepcopy(value) if key in _USERS_OWN else _normalised(value))
-        if isinstance(value, dict)
-        else value
-        for key, value in normal_keys(table).items()
     }
 
 

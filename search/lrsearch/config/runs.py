@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.ladder import Ladder
 from lrsearch.schedules import Schedule
 
 

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from lrsearch.config.multiscale import boost_epochs
+from lrsearch.config.ladder import boost_epochs
 from lrsearch.dashboard.curves import MOST_POINTS, PANEL_GAP
 from lrsearch.dashboard.drawing import Figure, axis, figure, literal, rounded, thinned
 from lrsearch.dashboard.lines import score_name, trial_label

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from statistics import fmean
 
-from lrsearch.config.multiscale import boost_epochs
+from lrsearch.config.ladder import boost_epochs
 from lrsearch.errors import LrsearchError
 from lrsearch.results import wording
 from lrsearch.results.leaderboard import Place, leaderboard

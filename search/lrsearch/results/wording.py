@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from lrsearch.config.multiscale import BOOST_PARAMETERS
+from lrsearch.config.ladder import BOOST_PARAMETERS
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in

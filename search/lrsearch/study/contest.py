@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from lrsearch.config.multiscale import GRIDS, grids_text
+from lrsearch.config.ladder import GRIDS, grids_text
 from lrsearch.config.schedules import BASELINES
 from lrsearch.config.spaces import point_in
 from lrsearch.schedules import Range, Schedule

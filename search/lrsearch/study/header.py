@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
 
-from lrsearch.config.files import override
+from lrsearch.config.overrides import override
 from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Range

@@ -45,11 +45,16 @@ class Roster:
 
     def __init__(self, study: StoredStudy, device: str, engine: str) -> None:
         self._study = study
+        self.engine = engine
         self._unchanged_for: Counter[int] = Counter()
         with study.database.lock():
             self.workers = read_workers(study)
-            self.me = WorkerEntry(len(self.workers), socket.gethostname(), os.getpid(), device, engine)
+            self._me = WorkerEntry(len(self.workers), socket.gethostname(), os.getpid(), device, engine)
             self._write()
+
+    @property
+    def me(self) -> WorkerEntry:
+        return replace(self._me, engine=self.engine)
 
     @property
     def interval(self) -> float:
@@ -65,7 +70,7 @@ class Roster:
         self.workers = now
 
     def leave(self) -> None:
-        self.me = replace(self.me, left=True)
+        self._me = replace(self._me, left=True)
         self._write()
 
     def has_left(self, number: int) -> bool:
@@ -79,6 +84,6 @@ class Roster:
         return all(self.has_left(number) or self.is_silent(number) for number in range(self.me.number))
 
     def _write(self) -> None:
-        self.me = replace(self.me, beats=self.me.beats + 1, seen=time.time())
+        self._me = replace(self._me, beats=self._me.beats + 1, seen=time.time())
         study_id, key = self._study.search.study_id, f"{_KEY}{self.me.number}"
         self._study.database.storage.set_study_system_attr(study_id, key, asdict(self.me))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.ladder import Ladder
 from lrsearch.config.runs import Picture, RunSpec
 from lrsearch.config.schedules import BASELINES
 from lrsearch.schedules import Schedule

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor, nn
 
-from lrsearch.config.multiscale import grids_text
+from lrsearch.config.ladder import grids_text
 from lrsearch.config.runs import Picture
 from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.base import Moments

@@ -134,6 +134,20 @@ class Reader:
         return self.batches(torch.arange(size(self.data)), 4 * batch_size)
 
 
+class ScoredBatches:
+    """Keeps the reader of the data last scored, and with it any processes that it has started."""
+
+    def __init__(self, batch_size: int, device: torch.device) -> None:
+        self._batch_size, self._device = batch_size, device
+        self._reader: Reader | None = None
+
+    def of(self, data: Data) -> Iterator[Tensor]:
+        """The inputs, in order."""
+        if self._reader is None or self._reader.data is not data:
+            self._reader = Reader(data, self._device)
+        return (inputs for inputs, _ in self._reader.in_order(self._batch_size))
+
+
 def loader_workers(device: torch.device) -> int:
     """How many processes read a Dataset. On a CPU none do, as every core already trains."""
     if device.type != "cuda":

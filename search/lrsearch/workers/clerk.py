@@ -42,7 +42,8 @@ class Clerk:
         self._checkpoints = checkpoints
         self._notify = notify
         self._roster = self._database.patiently(lambda: Roster(study, device, engine), notify)
-        self._dispatcher = Dispatcher(study, self._roster)
+        self.crashed_jobs: set[str] = set()
+        self._dispatcher = Dispatcher(study, self._roster, self.crashed_jobs)
         self._errands = ThreadPoolExecutor(1, "clerk")
         self._pending: dict[str, Future[None]] = {}
         self._ready: deque[Claim] = deque()
@@ -56,6 +57,10 @@ class Clerk:
     @property
     def study_is_done(self) -> bool:
         return self._dispatcher.done
+
+    def note_engine(self, engine: str) -> None:
+        """A pack that shrinks may move to another engine."""
+        self._roster.engine = engine
 
     def take(self, most: int, *, reserve: int, wait: bool) -> list[Claim]:
         """Up to `most` trials to train. `reserve` more are sampled meanwhile, ready for the next call."""
@@ -87,9 +92,9 @@ class Clerk:
             with self._database.lock():
                 fail_trial(self._database, claim.trial.id, kind, message)
             self._dispatcher.held.discard(claim.trial.id)
-            if kind is Outcome.CRASHED:
-                self._dispatcher.crashed_jobs.add(claim.trial.job)
 
+        if kind is Outcome.CRASHED:
+            self.crashed_jobs.add(claim.trial.job)
         self._send_for(claim, write)
 
     def catch_up(self) -> None:

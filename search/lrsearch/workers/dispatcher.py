@@ -38,13 +38,13 @@ class _Given:
 class Dispatcher:
     """Used by one thread. Each method may be repeated after a database error."""
 
-    def __init__(self, study: StoredStudy, roster: Roster) -> None:
+    def __init__(self, study: StoredStudy, roster: Roster, crashed_jobs: Collection[str]) -> None:
         self._study = study
         self._roster = roster
         self._advisor = Advisor(study.header)
         self.held: set[int] = set()
         """The ids of the trials that this worker knows it has."""
-        self.crashed_jobs: set[str] = set()
+        self._crashed_jobs = crashed_jobs
         """Left to other workers for as long as there is anything else to do."""
         self.done = False
 
@@ -104,7 +104,7 @@ class Dispatcher:
         return found
 
     def _next_job(self, standing: Standing) -> _Given | SearchJob | None:
-        retry = self._retry(standing, self.crashed_jobs)
+        retry = self._retry(standing, self._crashed_jobs)
         return retry or self._new_job(standing) or self._retry(standing, ())
 
     def _retry(self, standing: Standing, avoid: Collection[str]) -> _Given | None:

@@ -37,7 +37,6 @@ class Worker:
         self._advisor = Advisor(post.study.header)
         self._checkpoints = Checkpoints(post.study.header.id)
         self._seats: dict[Run, _Seat] = {}
-        self._crashed_jobs: set[str] = set()
         self._crashes_in_a_row = 0
         self.clerk = Clerk(post.study, post.device, post.pack.engine_name, self._checkpoints, notify)
 
@@ -65,6 +64,7 @@ class Worker:
             self._pack.train_epoch()
             self._judge()
         except PackShrunk as shrunk:
+            self.clerk.note_engine(self._pack.engine_name)
             for run in shrunk.evicted:
                 self.clerk.fail(self._seats.pop(run).claim, Outcome.RETURNED, str(shrunk))
         except PackLost:
@@ -125,12 +125,10 @@ class Worker:
         seat.saved_at = time.monotonic()
 
     def _crash(self, claims: set[Claim], cause: str) -> None:
+        # A job that crashes again is that job's fault, and has its own limit. New jobs point at this worker.
+        self._crashes_in_a_row += not {claim.trial.job for claim in claims} <= self.clerk.crashed_jobs
         for claim in claims:
             self.clerk.fail(claim, Outcome.CRASHED, cause)
-        # A job that crashes again is that job's fault, and has its own limit. New jobs point at this worker.
-        jobs = {claim.trial.job for claim in claims}
-        self._crashes_in_a_row += not jobs <= self._crashed_jobs
-        self._crashed_jobs |= jobs
         if self._crashes_in_a_row >= MOST_CRASHES_IN_A_ROW:
             raise LrsearchError(f"A worker stopped after {MOST_CRASHES_IN_A_ROW} crashes in a row:\n{cause}")
         self._notify(f"A trial crashed: {cause.strip().splitlines()[-1]}")

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from lrsearch.config.multiscale import Ladder
+from lrsearch.config.ladder import Ladder
 from lrsearch.training.engines.choice import choose_engine
 from lrsearch.training.loop import Pack
 from lrsearch.training.models import new_model

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
 from lrsearch.training.batch_norm import calibration_rows, measure_statistics, statistics_names
-from lrsearch.training.data import Reader, read, size, spread, upload
+from lrsearch.training.data import ScoredBatches, read, size, spread, upload
 from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.graphs import Recorder
 from lrsearch.training.engines.updates import PackedOptimizer
@@ -40,7 +40,7 @@ class PackedEngine:
         self._loss = diverging_loss_on(task, device)
         self._template = new_model(task, 0).to(device)
         self._statistics = statistics_names(self._template)
-        self._scored: Reader | None = None
+        self._scored = ScoredBatches(setup.batch_size, setup.device)
 
         tensors = _tensors(self._template)
         self._shapes = {name: tensors[name].shape for name in self._names_with_gradients()}
@@ -88,12 +88,10 @@ class PackedEngine:
 
     @torch.no_grad()
     def predict(self, data: Data, weights: Tensor) -> Tensor:
-        if self._scored is None or self._scored.data is not data:
-            self._scored = Reader(data, self._setup.device)
         forward = self._shared_forward(self._unpacked(weights))
         self._template.eval()
         try:
-            return torch.cat([forward(x) for x, _ in self._scored.in_order(self._setup.batch_size)], dim=1)
+            return torch.cat([forward(inputs) for inputs in self._scored.of(data)], dim=1)
         finally:
             self._template.train()
 

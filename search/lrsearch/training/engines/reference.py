@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from lrsearch.training.batch_norm import calibration_rows, measure_statistics, statistics_names
-from lrsearch.training.data import Reader
+from lrsearch.training.data import Reader, ScoredBatches
 from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup, Moments
 from lrsearch.training.models import diverging_loss_on, prepared
 from lrsearch.training.task import Data
@@ -22,7 +22,7 @@ class TorchEngine:
         self._setup = setup
         self._loss = diverging_loss_on(setup.task, setup.device)
         self._train = Reader(setup.task.train, setup.device)
-        self._scored: Reader | None = None
+        self._scored = ScoredBatches(setup.batch_size, setup.device)
 
     def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
         self._model = model.to(self._setup.device).train()
@@ -57,12 +57,9 @@ class TorchEngine:
         return torch.cat([tensor.detach().flatten() for tensor in self._changing()]).unsqueeze(0)
 
     def predict(self, data: Data, weights: Tensor) -> Tensor:
-        if self._scored is None or self._scored.data is not data:
-            self._scored = Reader(data, self._setup.device)
         with self._borrowed(weights):
             self._model.eval()
-            batches = self._scored.in_order(self._setup.batch_size)
-            outputs = [self._model(prepared(self._setup.task, inputs)) for inputs, _ in batches]
+            outputs = [self._model(prepared(self._setup.task, inputs)) for inputs in self._scored.of(data)]
         return torch.cat(outputs).unsqueeze(0)
 
     def recalibrate(self, weights: Tensor) -> Tensor:

@@ -1,0 +1,30 @@
+"""A worker whose pack runs out of memory in the middle of a study."""
+
+import pytest
+
+from lrsearch.config.files import load_study_file
+from lrsearch.training.engines import choice
+from lrsearch.workers.assignment import Assignment
+from lrsearch.workers.joining import join
+from lrsearch.workers.worker import Worker
+from tests.support.commands import TOY_TASK, write_toy_study
+from tests.training.test_memory import limit_slots
+from tests.workers.test_faults import assert_exactly
+
+
+@pytest.mark.parametrize(("slots_that_fit", "last_engine"), [(2, "packed"), (0, "torch")])
+def test_every_trial_gets_its_result_and_names_its_engine(
+    tmp_path, sqlite, monkeypatch, slots_that_fit, last_engine
+):
+    monkeypatch.setattr(choice, "engine_name", lambda *_: "packed")  # as `auto` does on a GPU
+    settings = load_study_file(write_toy_study(tmp_path, trials=16, more="training.pack = 4")).settings
+    post = join(Assignment(sqlite, "toy", settings.to_dict(), task=TOY_TASK, device="cpu", workers=1), print)
+    worker = Worker(post, print, on_result=lambda: None)
+
+    limit_slots(monkeypatch, "advance", slots_that_fit)
+    worker.work()
+    worker.clerk.close()
+
+    trials = assert_exactly(sqlite, 16)
+    assert len(trials) > 16
+    assert [trials[0].user_attrs["engine"], trials[-1].user_attrs["engine"]] == ["packed", last_engine]
