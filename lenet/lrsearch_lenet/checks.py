@@ -6,12 +6,21 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lrsearch.errors import LrsearchError
-from lrsearch.training.task import Data
+from lrsearch.training.data import hold
+from lrsearch.training.randomness import CPU
+from lrsearch.training.task import Data, Task
 
 
 def check_rows(order: NDArray[np.int64], images: int) -> None:
     if order.size and not 0 <= order.min() <= order.max() < images:
         raise IndexError(f"The order must hold rows of the {images} training images.")
+
+
+def check_scored(task: Task) -> None:
+    """At the start, or else each trial would crash when its first epoch is scored."""
+    for data in (task.validation, task.test):
+        if data is not None:
+            checked_images(hold(data, CPU))
 
 
 def checked_images(data: Data) -> tuple[Tensor, Tensor]:

@@ -84,3 +84,26 @@ def test_a_pack_is_pruned_no_harder_while_the_database_lags_behind(sqlite):
         pruned = advisor.to_prune(unchanging, pack)
         pack = [contender for contender in pack if contender.number not in pruned]
     assert len(pack) == math.ceil(FINAL_SHARE * 40)
+
+
+@pytest.mark.parametrize("score", [None, 5.0], ids=["diverged", "finished"])
+def test_trials_that_have_just_ended_count_as_they_will_once_stored(sqlite, score):
+    player = Player(sqlite, {"training.epochs": 8})
+    claims = [player.claim() for _ in range(20)]
+
+    def survivors(advisor):
+        pack = [Contender(claim.trial.number, claim.trial.spec) for claim in claims[:10]]
+        for _ in range(7):
+            for contender in pack:
+                contender.signal.append(-contender.number)
+            pruned = advisor.to_prune(player.study.trials, pack)
+            pack = [contender for contender in pack if contender.number not in pruned]
+        return len(pack)
+
+    told = Advisor(player.study.header)
+    for claim in claims[10:]:
+        told.note_ending(Contender(claim.trial.number, claim.trial.spec, [score or 0.0] * 8), score)
+        player.finish(claim, score)
+    unaware, early = survivors(Advisor(player.study.header)), survivors(told)
+    player.study.refresh()
+    assert early == survivors(Advisor(player.study.header)) != unaware

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.task import Data
-from lrsearch_lenet.checks import checked_images
+from lrsearch_lenet.checks import check_scored, checked_images
 from lrsearch_lenet.fused import layout, network
 from lrsearch_lenet.kernels.compiler import entry_point
 from lrsearch_lenet.kernels.engine import FlatEngine
@@ -20,6 +20,7 @@ class FusedLenet(FlatEngine):
     def __init__(self, setup: EngineSetup, *, classic: bool) -> None:
         super().__init__(setup, layout.PARAMETERS)
         self._images, self._labels = (tensor.numpy() for tensor in checked_images(setup.task.train))
+        check_scored(setup.task)
         self._parameter_gradients = layout.parameters(self._optimizer.gradient)
         self._activation_gradients = layout.activations()
         self._network = network.Network(

@@ -1,4 +1,7 @@
-"""Both passes through a LeNet for every slot: the buffers, and the kernels in their order."""
+"""Both passes through a LeNet for every slot: the buffers, and the kernels in their order.
+
+The tiles' sizes were chosen by timing each kernel on an H100, in packs of 1 and of 128.
+"""
 
 import math
 from functools import partial
@@ -89,7 +92,8 @@ class Network:
             USED_COLUMNS=layer.used_columns,
             ACTIVATION="none" if layer is self._layers[-1] else activation,
             IMAGES=self._images,
-            STEP=16,
+            STEP=32 if number else 16,
+            num_stages=2 if number else 1,
             **_constants(layer),
         )
 
@@ -100,7 +104,8 @@ class Network:
             *(inputs.stride(0), self._width),
             PARTS=_parts(layer),
             TILE=COLUMN_TILE,
-            STEP=32,
+            STEP=min(self._images, 64 if layer.windows > 1 else 32),
+            num_stages=2,
             **_constants(layer),
         )
 
@@ -116,19 +121,19 @@ class Network:
             PIECE=layer.piece,
             TILE=next_power_of_2(layer.piece),
             IMAGES=self._images,
-            STEP=16,
+            STEP=min(32, layer.rows),
+            num_stages=2,
             **_constants(layer),
         )
 
 
 def _constants(layer: Layer) -> dict[str, int | str]:
-    pool, padded_channels, columns = layer.matrix.shape
     return {
         "WINDOWS": layer.windows,
-        "POOL": pool,
+        "POOL": layer.pool,
         "CHANNELS": layer.channels,
-        "ROWS": pool * padded_channels,
-        "COLUMNS": columns,
+        "ROWS": layer.rows,
+        "COLUMNS": layer.matrix.shape[2],
         "PRECISION": PRECISION,
     }
 

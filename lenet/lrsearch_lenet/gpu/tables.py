@@ -41,6 +41,10 @@ class Layer:
         return len(self.matrix)
 
     @property
+    def rows(self) -> int:
+        return self.pool * self.matrix.shape[1]
+
+    @property
     def outputs(self) -> int:
         return self.channels * self.windows
 

@@ -5,7 +5,7 @@ a round of pruning free of queries, and lets a trial be stored whole, in one tra
 """
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -62,7 +62,7 @@ class Advisor:
         self._header = header
         self._pruner = _make_pruner(header.settings.pruner, header.settings.training.epochs)
         self._frozen: WeakKeyDictionary[Trial, FrozenTrial] = WeakKeyDictionary()
-        # Until the database knows, these would drop out of the field, and the rest be pruned all the harder.
+        # Until the database knows, these would drop out of the field, and the rest be judged without them.
         self._stopped: dict[int, FrozenTrial] = {}
 
     def propose(self, trials: Sequence[Trial], fixed: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -101,6 +101,13 @@ class Advisor:
                 self._stopped[trial.number] = trial
         return pruned
 
+    def note_ending(self, contender: Contender, accuracy: float | None) -> None:
+        """Count a trial that has finished, or with no `accuracy` diverged, before the database does."""
+        diverged = accuracy is None
+        counted = self._as_counted(contender, Outcome.DIVERGED if diverged else Outcome.FINISHED)
+        state = TrialState.PRUNED if diverged else TrialState.COMPLETE
+        self._stopped[contender.number] = self._freeze(counted, state, accuracy)
+
     def _study(self, trials: list[FrozenTrial]) -> optuna.Study:
         # Hyperband deals trials to brackets by the study's name, so every worker must use the same.
         return optuna.create_study(
@@ -120,15 +127,18 @@ class Advisor:
         ]
 
     def _freeze_stored(self, trial: Trial) -> FrozenTrial:
-        # TPE ranks a pruned trial without any reports below all others, where a diverged one belongs.
-        signal = [] if trial.outcome is Outcome.DIVERGED else trial.curve("averaged_accuracy")
-        if trial.outcome is Outcome.FINISHED:  # One that met its stopping rule keeps its last score.
-            signal += signal[-1:] * (self._header.settings.training.epochs - len(signal))
-        notes = trial.attributes.get("pruner_notes", {})
+        signal, notes = trial.curve("averaged_accuracy"), trial.attributes.get("pruner_notes", {})
         contender = Contender(trial.number, trial.spec, signal, notes, trial.curve("grid"))
-        frozen = self._freeze(contender, TrialState[trial.state], trial.accuracy)
-        self._frozen[trial] = frozen
+        counted = self._as_counted(contender, trial.outcome)
+        self._frozen[trial] = frozen = self._freeze(counted, TrialState[trial.state], trial.accuracy)
         return frozen
+
+    def _as_counted(self, contender: Contender, outcome: Outcome) -> Contender:
+        # TPE ranks a pruned trial without any reports below all others, where a diverged one belongs.
+        signal = [] if outcome is Outcome.DIVERGED else contender.signal
+        if outcome is Outcome.FINISHED:  # One that met its stopping rule keeps its last score.
+            signal = signal + signal[-1:] * (self._header.settings.training.epochs - len(signal))
+        return replace(contender, signal=signal)
 
     def _freeze(self, contender: Contender, state: TrialState, value: float | None) -> FrozenTrial:
         return FrozenTrial(

@@ -215,7 +215,7 @@ class Pack:
         release_memory()
         try:
             self._build(self.size // 2)
-        except LrsearchError as error:
+        except Exception as error:
             raise PackLost(f"Memory ran out, and no smaller pack could be made. {error}") from None
         self.notes.append(f"Memory ran out: training {self.size} runs at a time from now on.")
         runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)

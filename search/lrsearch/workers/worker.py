@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from lrsearch.config.runs import GridEpoch
 from lrsearch.errors import LrsearchError
 from lrsearch.study.advisor import Advisor, Contender
-from lrsearch.study.jobs import is_confirmation, keeps_pictures, may_prune
+from lrsearch.study.jobs import is_confirmation, is_searched, keeps_pictures, may_prune
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending
 from lrsearch.training.loop import PackLost, PackShrunk, Run
@@ -80,6 +80,8 @@ class Worker:
             seat.contender.grids = [epoch.grid for epoch in run.history if isinstance(epoch, GridEpoch)]
             if not run.finished and may_prune(seat.claim.trial.job):
                 contenders.append(seat.contender)
+            elif run.finished and is_searched(seat.claim.trial.job):
+                self._advisor.note_ending(seat.contender, None if run.diverged else run.history[-1].accuracy)
         pruned = self._advisor.to_prune(self._study.trials, contenders) if contenders else set()
 
         self.clerk.report(

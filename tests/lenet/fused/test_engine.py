@@ -135,6 +135,14 @@ def test_data_that_the_kernels_cannot_read_is_refused(spoil, message):
         started(replace(task, train=spoil(*(tensor[:4] for tensor in task.train))), task.model(), 4)
 
 
+@pytest.mark.parametrize("part", ["validation", "test"])
+def test_data_that_the_kernels_cannot_score_is_refused_at_the_start(part, device):
+    task = task_named("lenet", device)
+    images, labels = getattr(task, part)
+    with pytest.raises(LrsearchError, match=r"not torch\.float32 images"):
+        started(replace(task, **{part: (images[:4] / 255, labels[:4])}), task.model(), 4)
+
+
 def test_kernels_are_not_used_for_a_loss_that_they_do_not_compute():
     task = replace(task_named("lenet"), loss=torch.nn.CrossEntropyLoss(label_smoothing=0.1))
     with pytest.raises(LrsearchError, match="fused=None"):

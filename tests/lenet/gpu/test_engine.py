@@ -30,7 +30,7 @@ def test_a_run_is_exactly_the_same_alone_and_among_others_that_diverge(name, opt
     task = replace(task, train=tuple(tensor[:3_000] for tensor in task.train))
     training, own = settings(batch_size=128, optimizer=optimizer), spec(seed=1, peak=0.01)
     alone, crowded = Pack(task, training, "cuda:0"), Pack(task, training, "cuda:0", most_runs=11)
-    wild = [crowded.add(spec(seed=seed, peak=1e30)) for seed in range(5)]
+    wild = [crowded.add(spec(seed=seed, peak=1000, weight_decay=100)) for seed in range(5)]
     runs = {pack: pack.add(own) for pack in (alone, crowded)}
     for pack in runs:
         assert pack.engine_name == "fused"
