@@ -46,6 +46,8 @@ def test_loss_and_gradients_match_autograd(name, batch_size, device):
 def test_the_first_of_a_tied_pool_wins(layer, device):
     # With no weights every pool is a tie between different patches, so the choice shows in the gradient.
     model = trained("lenet")
+    for parameter in model.conv2.parameters():  # so that equal sums stay equal, in any order of addition
+        parameter.detach().mul_(256).round_().div_(256)
     torch.nn.init.zeros_(getattr(model, layer).weight)
     torch.nn.init.constant_(getattr(model, layer).bias, 0.5)
     found = errors(task_named("lenet", device), model, well_posed_rows("lenet")[:7])
