@@ -17,6 +17,8 @@ from optuna.trial import TrialState
 from lrsearch import SchedulePruner
 
 CURVES = Path(__file__).with_name("curves")
+MOST_TRIALS = 96
+"""A larger set is sampled, so that every replayed study is about as large."""
 PRUNERS: dict[str, Callable[[int], BasePruner]] = {
     "SchedulePruner": SchedulePruner,
     "MedianPruner()": lambda epochs: MedianPruner(),
@@ -38,10 +40,11 @@ def replay(
     # A run that diverged has fewer epochs, and no final accuracy.
     finals = [run["accuracy"][-1] if len(run["accuracy"]) == epochs else -math.inf for run in runs]
     cutoff = sorted(finals)[-round(len(runs) / 10)]
-    killed, spent = [], 0
+    killed, spent, unpruned = [], 0, 0
     for order in range(orders):
         study = optuna.create_study(study_name=str(order), direction="maximize", pruner=make_pruner(epochs))
-        for index in random.Random(order).sample(range(len(runs)), len(runs)):
+        for index in random.Random(order).sample(range(len(runs)), min(len(runs), MOST_TRIALS)):
+            unpruned += len(runs[index]["accuracy"])
             trial, finished = study.ask(), finals[index] > -math.inf
             for epoch, value in enumerate(runs[index][signal], start=1):
                 trial.report(value, epoch)
@@ -52,20 +55,19 @@ def replay(
             study.tell(trial, *([finals[index]] if finished else [None, TrialState.PRUNED]))
             if finals[index] >= cutoff:
                 killed.append(not finished)
-    return fmean(killed), spent / orders / sum(len(run["accuracy"]) for run in runs)
+    return fmean(killed), spent / unpruned
 
 
 def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sets = {path.stem: read_runs(path.stem) for path in sorted(CURVES.glob("*.jsonl"))}
-    print("| Pruner | Signal |", *(f"{name}: killed, spent |" for name in sets))
-    print("|---|---|" + "---|" * len(sets))
-    for name, make_pruner in PRUNERS.items():
+    print("Of the best tenth, the share killed; and the share of the epochs spent.\n")
+    print("| Set | Signal |", *(f"{name} |" for name in PRUNERS))
+    print("|---|---|" + "---|" * len(PRUNERS))
+    for path in sorted(CURVES.glob("*.jsonl")):
+        runs = read_runs(path.stem)
         for signal in ("averaged_accuracy", "accuracy"):
-            cells = (
-                "{:.0%}, {:.0%} |".format(*replay(runs, make_pruner, signal, 40)) for runs in sets.values()
-            )
-            print(f"| {name} | {signal} |", *cells, flush=True)
+            cells = ("{:.0%}, {:.0%} |".format(*replay(runs, make, signal, 40)) for make in PRUNERS.values())
+            print(f"| {path.stem} | {signal} |", *cells, flush=True)
 
 
 if __name__ == "__main__":

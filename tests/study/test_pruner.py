@@ -18,7 +18,7 @@ def test_on_the_tuning_runs_it_spares_the_best_at_about_half_the_cost():
 
 
 def test_on_held_out_runs_it_kills_half_as_many_as_the_median_rule_at_that_cost():
-    runs = read_runs("held-out")
+    runs = read_runs("held-out-10-epochs")
     killed, spent = replay(runs, SchedulePruner, "averaged_accuracy", orders=10)
     median_killed, _ = replay(
         runs, PRUNERS["MedianPruner, from 40% of the run"], "averaged_accuracy", orders=10

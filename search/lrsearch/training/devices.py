@@ -7,7 +7,9 @@ from pathlib import Path
 
 import torch
 
+from lrsearch.config.settings import TrainingSettings
 from lrsearch.errors import LrsearchError
+from lrsearch.training.task import Task
 
 
 def assign_devices(requested: str, workers: int | None) -> list[str]:
@@ -25,6 +27,12 @@ def assign_devices(requested: str, workers: int | None) -> list[str]:
     if workers is None:
         workers = available_cores() if devices == ["cpu"] else len(devices)
     return list(islice(cycle(devices), workers))
+
+
+def is_better_on_cores(requested: str, task: Task, training: TrainingSettings) -> bool:
+    """Whether "auto" should pass a GPU by. A task with grids is never packed, so its CPU kernels win."""
+    has_kernels = task.multiscale and task.fused and training.engine != "torch"
+    return requested.strip().lower() == "auto" and bool(has_kernels)
 
 
 def available_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:

@@ -9,7 +9,7 @@ from lrsearch.results.standing import Standing
 from lrsearch.schedules import Range
 from lrsearch.study.database import Database
 from lrsearch.study.stored import StoredStudy
-from lrsearch.training.devices import assign_devices
+from lrsearch.training.devices import assign_devices, is_better_on_cores
 from lrsearch.training.loop import Pack
 from lrsearch.training.peak_range import find_peak_range
 from lrsearch.training.preflight import preflight
@@ -40,7 +40,6 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
     devices = (
         assign_devices(assignment.device, assignment.workers) if assignment.leads else [assignment.device]
     )
-    device = devices[0]
 
     existing: StoredStudy | None
     if assignment.settings is None:
@@ -56,6 +55,9 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
         results = len(Standing(existing).search.results)
 
     task = load_allowed_task(settings, assignment.task)
+    if is_better_on_cores(assignment.device, task, settings.training):
+        devices = assign_devices("cpu", assignment.workers)
+    device = devices[0]
     if assignment.leads:
         preflight(task, settings.training, device)
     most_runs = pack_limit(settings, results, assignment.workers or len(devices))

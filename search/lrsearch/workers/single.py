@@ -14,7 +14,7 @@ from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Schedule
 from lrsearch.study.stored import StoredStudy
-from lrsearch.training.devices import assign_devices
+from lrsearch.training.devices import assign_devices, is_better_on_cores
 from lrsearch.training.loop import Pack
 from lrsearch.training.preflight import preflight
 from lrsearch.training.runs import serialised
@@ -64,13 +64,15 @@ def train_once(
     settings: Settings,
     task_file: str | None,
     spec: RunSpec,
-    device: str,
+    requested: str,
     notify: Callable[[str], None],
     must_match: StoredStudy | None = None,
 ) -> Training:
-    [device] = assign_devices(device, 1)
+    [device] = assign_devices(requested, 1)
     with _one_thread():
         task = load_allowed_task(settings, task_file)
+        if is_better_on_cores(requested, task, settings.training):
+            device = "cpu"
         preflight(task, settings.training, device)
         pack = Pack(task, settings.training, device)
         if must_match:
