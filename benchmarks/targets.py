@@ -128,12 +128,9 @@ def workers(folder: Path) -> Rows:
     paces = {}
     for count in (1, 2):
         storage, started = f"sqlite:///{folder}/workers-{count}.db", time.time()
-        settings = (
-            "--set=confirm.seeds=0",
-            "--set=pruner=none",
-            f"--trials={2 * count}",
-            f"--workers={count}",
-        )
+        # Much the same trials for both, since the kernels' speed varies with the rate.
+        keys = ("confirm.seeds=0", "pruner=none", "schedules.families=['cosine']", "schedules.peak=0.05")
+        settings = (*(f"--set={key}" for key in keys), "--trials=4", f"--workers={count}")
         command, largest = Command("run", "quick", *settings, "--storage", storage), 0
         [leader, *_] = until(psutil.Process(command.process.pid).children)
         with suppress(psutil.Error):
