@@ -6,9 +6,7 @@ from typing import get_args
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.base import Engine, EngineSetup
 from lrsearch.training.task import Task
 from lrsearch_lenet import models
@@ -37,7 +35,7 @@ def to_unit_range(images: Tensor) -> Tensor:
 def _task(model: Callable[[], nn.Module], *, classic: bool) -> Task:
     data = fashion_mnist()
     images, labels = _tensors(data.train_images, data.train_labels)
-    fused = partial(_fused, model=model, classic=classic)
+    fused = partial(_fused, classic=classic)
     return Task(
         model=model,
         train=(images[:TRAINING_IMAGES], labels[:TRAINING_IMAGES]),
@@ -54,13 +52,7 @@ def _tensors(images: Bytes, labels: Bytes) -> tuple[Tensor, Tensor]:
     return torch.from_numpy(images).unsqueeze(1), torch.from_numpy(labels).long()
 
 
-def _fused(setup: EngineSetup, *, model: Callable[[], nn.Module], classic: bool) -> Engine:
-    task = setup.task
-    if (task.model, task.loss, task.prepare) != (model, cross_entropy, to_unit_range):
-        raise LrsearchError(
-            "LeNet's kernels are written for its own model, loss and prepare. To change one of those, "
-            "give the Task fused=None and fused_pack=None too."
-        )
+def _fused(setup: EngineSetup, *, classic: bool) -> Engine:
     # Imported late: Numba and Triton are slow to load, and only torch's CUDA builds come with Triton.
     if setup.device.type == "cuda":
         from lrsearch_lenet.gpu.engine import FusedLenetPack

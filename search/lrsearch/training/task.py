@@ -1,7 +1,7 @@
 """A model and its data."""
 
 from collections.abc import Callable, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -89,6 +89,7 @@ class Task:
     """The same for a pack of runs on CUDA."""
     multiscale: Multiscale | None = None
     """Lets a run begin on a coarser grid."""
+    _fused_for: tuple[object, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.model, nn.Module):
@@ -119,17 +120,26 @@ class Task:
         _check_data("validation", self.validation)
         if self.test is not None:
             _check_data("test", self.test)
+        self._drop_outdated_kernels()
+
+    def _drop_outdated_kernels(self) -> None:
+        """Kernels would ignore a part that `dataclasses.replace` has changed, so such a copy has none."""
+        parts = (self.model, self.loss, self.prepare, self.multiscale)
+        if self._fused_for and self._fused_for != parts:
+            vars(self).update(fused=None, fused_pack=None)
+        vars(self).update(_fused_for=parts if self.fused or self.fused_pack else ())
 
     def on_grid(self, grid: int) -> "Task":
         """The plain task that this one is on one of its grids."""
         multiscale = self.multiscale
         if multiscale is None or grid == multiscale.grids[-1]:
-            return replace(self, multiscale=None)
+            return replace(self, multiscale=None, _fused_for=())
         return replace(
             self,
             model=partial(multiscale.model, grid),
             prepare=lambda inputs: multiscale.prepare(inputs, grid),
             multiscale=None,
+            _fused_for=(),
         )
 
     def counting_recognised(self, multiscale: Multiscale) -> "Task":

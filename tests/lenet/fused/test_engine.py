@@ -10,7 +10,10 @@ from torch.utils.data import TensorDataset
 
 from lrsearch.errors import LrsearchError
 from lrsearch.training.engines.base import EngineSetup
+from lrsearch.training.engines.choice import engine_name
+from lrsearch.training.loading import load_task
 from tests.lenet.fused.parity import NAMES, advance, started, task_named, trained
+from tests.training.toys import settings
 
 OPTIMIZERS = ["sgd", "adamw"]
 
@@ -143,10 +146,19 @@ def test_data_that_the_kernels_cannot_score_is_refused_at_the_start(part, device
         started(replace(task, **{part: (images[:4] / 255, labels[:4])}), task.model(), 4)
 
 
-def test_kernels_are_not_used_for_a_loss_that_they_do_not_compute():
-    task = replace(task_named("lenet"), loss=torch.nn.CrossEntropyLoss(label_smoothing=0.1))
-    with pytest.raises(LrsearchError, match="fused=None"):
-        started(task, task.model(), 4)
+@pytest.mark.parametrize("name", ["lenet", "multiscale-mlp"])
+@pytest.mark.parametrize(
+    ("change", "engine"),
+    [
+        ({"loss": torch.nn.CrossEntropyLoss(label_smoothing=0.1)}, "torch"),
+        ({"prepare": lambda images: images / 128}, "torch"),
+        ({"model": torch.nn.Flatten}, "torch"),
+        ({"test": None}, "fused"),
+    ],
+)
+def test_kernels_are_used_only_for_what_they_compute(name, change, engine):
+    task = replace(load_task(name, {}), **change)
+    assert engine_name(replace(task), settings(), torch.device("cpu")) == engine
 
 
 def test_more_than_one_slot_is_refused():
