@@ -145,7 +145,7 @@ def _parts(layer: Layer) -> int:
 
 def _terms(layer: Layer) -> Tensor:
     """The partial sums (terms, parameters) that make up the gradient of each of the layer's parameters."""
-    _, entries = layer.entries_of_parameters()
+    entries = layer.entries_of_parameters()
     return torch.cat([entries + part * layer.matrix.numel() for part in range(_parts(layer))])
 
 

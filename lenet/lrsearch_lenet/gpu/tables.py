@@ -57,12 +57,12 @@ class Layer:
         uses = torch.stack([order // count, order % count * self.piece], dim=1)
         return distinct, pad(repeats.cumsum(0), (1, 0)), uses
 
-    def entries_of_parameters(self) -> tuple[int, Tensor]:
-        """The layer's first parameter, and the entries (pool, parameters) of the matrix that each fills."""
+    def entries_of_parameters(self) -> Tensor:
+        """The entries (pool, parameters) of the matrix that each of the layer's parameters fills."""
         places = self.matrix.flatten()
         filled = (places != NOWHERE).nonzero()[:, 0]
         entries = filled[places[filled].argsort(stable=True)]
-        return int(places[entries[0]]), entries.view(-1, self.pool).T
+        return entries.view(-1, self.pool).T
 
 
 def lenet_layers() -> list[Layer]:

@@ -53,18 +53,18 @@ class Run:
         to_come = [self._multipliers[-1]] * (self._epochs - len(self._multipliers))
         return self.spec.schedule.replace(multipliers=(*self._multipliers, *to_come))
 
-    def epoch_seed(self, purpose: str) -> int:
+    def epoch_seed(self, purpose: str, ahead: int = 0) -> int:
         """A seed for the next epoch. As each epoch has its own, a checkpoint needs no generator's state."""
-        return derive_seed(purpose, self.spec.seed, len(self.history))
+        return derive_seed(purpose, self.spec.seed, len(self.history) + ahead)
 
     def epoch_order(self, examples: int) -> Tensor:
         """The order of the examples in the next epoch."""
         drawn = self._drawn.pop(len(self.history), None)
-        return self._order(len(self.history), examples) if drawn is None else drawn
+        return self._order(examples) if drawn is None else drawn
 
     def draw_next_order(self, examples: int) -> None:
         """Draw ahead, during an epoch, what `epoch_order` will give after it."""
-        self._drawn = {len(self.history) + 1: self._order(len(self.history) + 1, examples)}
+        self._drawn = {len(self.history) + 1: self._order(examples, ahead=1)}
 
     def epoch_rates(self) -> NDArray[np.float64]:
         """One rate for each update of the next epoch."""
@@ -84,8 +84,8 @@ class Run:
             if self._multipliers[-1] != self._multipliers[-2]:
                 self._rates = self.schedule.rates(len(self._rates))
 
-    def _order(self, epoch: int, examples: int) -> Tensor:
-        generator = torch.Generator().manual_seed(derive_seed("order", self.spec.seed, epoch))
+    def _order(self, examples: int, ahead: int = 0) -> Tensor:
+        generator = torch.Generator().manual_seed(self.epoch_seed("order", ahead))
         return torch.randperm(examples, generator=generator)
 
     def _climb(self, result: EpochResult) -> float:
