@@ -77,7 +77,7 @@ def test_bad_text_names_the_cause(text, message):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"peak": True}, {"peak": "0.1"}, {"peak": None}, {"peak": 10**400}, {"multipliers": 0.5}, {"power": 2}],
+    [{"peak": True}, {"peak": "low"}, {"peak": None}, {"peak": 10**400}, {"multipliers": 0.5}, {"power": 2}],
 )
 def test_bad_values_are_refused(settings):
     with pytest.raises(LrsearchError, match=next(iter(settings))):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from lrsearch.errors import LrsearchError
-from lrsearch.schedules.parameters import MOST_UPDATES, Parameter, canonical
+from lrsearch.schedules.parameters import MOST_UPDATES, Parameter, canonical, read_value
 
 REPEATS = Parameter("Epochs in a row with one multiplier", 1, 1, 1e6, integer=True)
 
@@ -22,7 +22,7 @@ def read(text: str) -> dict[str, object]:
             )
         if name in settings:
             raise LrsearchError(f"{name} is given twice in {text!r}.")
-        settings[name] = _read_multipliers(value) if name == "multipliers" else _read_value(value)
+        settings[name] = _read_multipliers(value) if name == "multipliers" else read_value(value)
     return settings
 
 
@@ -41,22 +41,13 @@ def write(settings: Mapping[str, object], number: Callable[[float], str]) -> str
     return f"{settings['family']}:{listed}"
 
 
-def _read_value(text: str) -> float | str:
-    """A number, a fraction such as 20/30, or else a name."""
-    numerator, slash, denominator = text.partition("/")
-    try:
-        return float(numerator) / float(denominator if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        return text.strip()
-
-
 def _read_multipliers(text: str) -> list[float | str]:
     """`1x3:0.5` is 1, 1, 1, 0.5."""
     runs = []
     for run in text.lower().split(":"):
         multiplier, times, count = run.partition("x")
-        repeats = REPEATS.number("A multiplier's count", _read_value(count)) if times else 1
-        runs.append((_read_value(multiplier), int(repeats)))
+        repeats = REPEATS.number("A multiplier's count", read_value(count)) if times else 1
+        runs.append((read_value(multiplier), int(repeats)))
     # Before they are written out: a short text can stand for more than memory holds.
     if (total := sum(repeats for _, repeats in runs)) > MOST_UPDATES:
         raise LrsearchError(f"A schedule may have {MOST_UPDATES:,} multipliers, got {total:,}.")

@@ -1,5 +1,6 @@
 """What a schedule's setting may be, and where a search looks for it."""
 
+import math
 from dataclasses import dataclass
 from typing import cast
 
@@ -14,10 +15,36 @@ TINY = 1e-12
 MOST_UPDATES = 20_000_000
 """In one training run."""
 
+# The settings that other libraries count in updates or epochs, and the length that each is a fraction of.
+_LENGTHS = {
+    "warmup": "TOTAL_STEPS",
+    "coarse": "EPOCHS",
+    "cyclic.rise": "STEPS_IN_A_CYCLE",
+    **dict.fromkeys(
+        ["end", "every", "first", "second", "third", "fourth", "rise", "cooldown"], "STEPS_AFTER_WARMUP"
+    ),
+}
+
 
 def canonical(name: str) -> str:
     """The spelling under which names are compared: `One-Cycle` is `one_cycle`."""
     return name.strip().lower().replace("-", "_")
+
+
+def read_value(text: str) -> float | str:
+    """A number, a fraction such as 20/30, or else a name."""
+    numerator, slash, denominator = text.partition("/")
+    try:
+        return float(numerator) / float(denominator if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        return text.strip()
+
+
+def _as_number(value: object) -> float:
+    """NaN for what is no number."""
+    number = read_value(value) if isinstance(value, str) else value
+    is_number = isinstance(number, int | float | np.integer | np.floating) and not isinstance(number, bool)
+    return cast("float", number) if is_number else math.nan
 
 
 @dataclass(frozen=True)
@@ -57,17 +84,36 @@ class Parameter:
         return self._option(name, value) if self.options else self.number(name, value)
 
     def number(self, name: str, value: object) -> float:
-        """`check`, for a parameter known to be numeric."""
+        """`check`, for a parameter known to be numeric. Text counts, since YAML reads 1e-3 as text."""
         assert self.low is not None
         assert self.high is not None
-        is_number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
-        if is_number and self.low <= (number := cast("float", value)) <= self.high:  # NaN is in no range.
+        number = _as_number(value)
+        if self.low <= number <= self.high:  # NaN is in no range.
             if not self.integer:
                 return float(number)
             if number == int(number):
                 return int(number)
         kind = "a whole number" if self.integer else "a number"
-        raise LrsearchError(f"{name} must be {kind} from {self.low:g} to {self.high:g}, got {value!r}.")
+        rule = f"{name} must be {kind} from {self.low:g} to {self.high:g}, got {value!r}."
+        raise LrsearchError(rule + self._working_form(name, value))
+
+    def _working_form(self, name: str, value: object) -> str:
+        """How to write a percentage, or a count of updates, where a fraction is wanted."""
+        assert self.low is not None
+        assert self.high is not None
+        if self.high > 1:
+            return ""
+        key = name.rpartition(".")[2]
+        if isinstance(value, str) and (text := value.strip()).endswith("%"):
+            fraction = _as_number(text.removesuffix("%")) / 100
+            return f" For {text}, write {key}={fraction:.12g}." if self.low <= fraction <= self.high else ""
+        length = _LENGTHS.get(name, _LENGTHS.get(key))
+        if length is None or not 1 < (count := _as_number(value)) <= MOST_UPDATES:
+            return ""
+        return (
+            f" It is a fraction, not a count: write {key}={count:.12g}/{length} with your number for "
+            f"{length} (in quotes in a study file)."
+        )
 
     def _option(self, name: str, value: object) -> str:
         if not isinstance(value, str):
