@@ -71,9 +71,9 @@ def test_a_tensor_rate_is_updated_in_place():
     assert rate == schedule.rates(10)[0]
 
 
-def test_a_first_group_without_a_rate_is_refused():
-    with pytest.raises(LrsearchError, match="lr must be positive, got 0"):
-        replayable("cosine").to_torch(sgd(0.0, 1.0), 10)
+def test_an_optimizer_without_a_rate_is_refused():
+    with pytest.raises(LrsearchError, match="must be positive, got 0"):
+        replayable("cosine").to_torch(sgd(0.0, 0.0), 10)
 
 
 def test_a_schedule_that_waits_for_feedback_is_refused():

@@ -24,7 +24,9 @@ TORCH_FILE = '''\
 The shape stretches to any length. With other settings than TUNED_FOR, the peak may need tuning again.
 """
 
+import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -44,7 +46,10 @@ def make_scheduler(optimizer: torch.optim.Optimizer, total_steps: int = {total_s
 
 def rates(total_steps: int = {total_steps}) -> list[float]:
     """The rate of each update."""
-    return lay_out(lambda t: {family}(t, **SHAPE), total_steps, **SCHEDULE).tolist()
+    steps = float(total_steps)  # YAML reads 1e4 as text.
+    if not (steps >= 1 and steps.is_integer()):
+        raise ValueError(f"total_steps must be a whole number from 1, got {{total_steps!r}}.")
+    return lay_out(lambda t: {family}(t, **SHAPE), int(steps), **SCHEDULE).tolist()
 
 
 {definitions}

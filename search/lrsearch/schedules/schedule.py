@@ -93,7 +93,10 @@ class Schedule:
             )
 
     def to_torch(self, optimizer: "Optimizer", total_steps: int) -> "LRScheduler":
-        """A scheduler to step after every update. The first group takes `rates`; others keep their ratios."""
+        """A scheduler to step after every update.
+
+        The parameter group with the highest lr takes `rates`; others keep their ratios to it.
+        """
         from lrsearch.schedules.torch_scheduler import RateTable
 
         self.require_replayable()
