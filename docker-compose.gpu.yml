@@ -10,6 +10,8 @@ services:
         TORCH_INDEX: ""
     # One process for each GPU. Unlike auto, cuda fails where there is none.
     command: [lrsearch, run, "${LRSEARCH_STUDY:-quick}", --device, cuda]
+    # For the DataLoader processes of every GPU. A limit: only what is used takes memory.
+    shm_size: 8gb
     deploy:
       # A second container would see the same GPUs.
       replicas: 1

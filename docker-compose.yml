@@ -45,6 +45,8 @@ services:
     # One single-threaded process a container, so that --scale worker=N takes N cores.
     command: [lrsearch, run, "${LRSEARCH_STUDY:-quick}", --device, cpu, --workers, "1"]
     working_dir: /studies
+    # A DataLoader's processes hand batches over in /dev/shm, which is 64 MB by default.
+    shm_size: 2gb
     volumes:
       - ./studies:/studies:ro
       # Compiled kernels, unpacked data, and checkpoints, which any other container can then resume.

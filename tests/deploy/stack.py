@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psycopg
 import yaml
 
 from tests.support.commands import until
@@ -59,6 +60,23 @@ def mounts(service):
     return {target: source for source, target in pairs}
 
 
+def shared_memory(service):
+    """The size of /dev/shm in bytes. Compose 1 prints it as written, later versions in bytes."""
+    size = str(service.get("shm_size", 64 * 2**20))
+    return int(size.removesuffix("gb")) * 2**30 if size.endswith("gb") else int(size)
+
+
+def log_in(stack, password):
+    return psycopg.connect(
+        host="127.0.0.1",
+        port=stack.db_port,
+        dbname="lrsearch",
+        user="lrsearch",
+        password=password,
+        autocommit=True,
+    )
+
+
 class Stack:
     """Stands in for the container engine: a mount becomes a folder, and servers listen on loopback."""
 
@@ -86,10 +104,11 @@ class Stack:
                 shutil.chown(path, user)
         return path
 
-    def start(self, name):
+    def start(self, name, under=(), wait=True):
+        """`under` is a command to run it through, which must itself change to the service's user."""
         service = self.services[name]
-        process = self._spawn(name, [*service.get("entrypoint", ()), *service["command"]])
-        if check := service.get("healthcheck"):
+        process = self._spawn(name, [*service.get("entrypoint", ()), *service["command"]], under)
+        if wait and (check := service.get("healthcheck")):
             until(lambda: process.poll() is not None or self._spawn(name, check["test"][1:]).wait() == 0)
         return process
 
@@ -98,14 +117,16 @@ class Stack:
 
     def close(self):
         for process in reversed(self._started):
-            process.send_signal(signal.SIGINT)
+            # To the group, since unshare passes no signal on.
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGINT)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
         shutil.rmtree(self.folder)
 
-    def _spawn(self, name, command):
+    def _spawn(self, name, command, under=()):
         service = self.services[name]
         environment = {key: self._local(name, value) for key, value in service["environment"].items()}
         # What the images provide.
@@ -113,10 +134,10 @@ class Stack:
         environment["XDG_CACHE_HOME"] = str(self.mounted("worker", "/home/lrsearch/.cache"))
         with (self.folder / f"{name}.log").open("a") as log:
             process = subprocess.Popen(
-                [self._local(name, word).replace("0.0.0.0", "127.0.0.1") for word in command],
+                [*under, *(self._local(name, word).replace("0.0.0.0", "127.0.0.1") for word in command)],
                 cwd=self._local(name, service.get("working_dir", "/")),
                 env=environment,
-                user=_user(service),
+                user=None if under else _user(service),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

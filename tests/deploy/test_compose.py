@@ -11,7 +11,7 @@ import psycopg
 import pytest
 
 import lrsearch
-from tests.deploy.stack import CPU, GPU, ROOT, Stack, mounts, ports, services
+from tests.deploy.stack import CPU, GPU, ROOT, Stack, log_in, mounts, ports, services, shared_memory
 from tests.support.commands import until
 
 AWKWARD_PASSWORD = 'it\'s "$HOME" @%2f/?\\ é;\n--'
@@ -28,17 +28,6 @@ confirm = { finalists = 1, seeds = 2 }
 def stack():
     with closing(Stack()) as stack:
         yield stack
-
-
-def log_in(stack, password):
-    return psycopg.connect(
-        host="127.0.0.1",
-        port=stack.db_port,
-        dbname="lrsearch",
-        user="lrsearch",
-        password=password,
-        autocommit=True,
-    )
 
 
 def page(stack, path):
@@ -81,6 +70,11 @@ def test_the_services_finish_a_study_that_the_dashboard_and_the_documented_query
 @pytest.mark.parametrize("files", [CPU, GPU])
 def test_ports_are_published_on_loopback_only(files):
     assert {port.address for service in services(files).values() for port in ports(service)} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(("files", "gigabytes"), [(CPU, 2), (GPU, 8)])
+def test_a_worker_has_shared_memory_for_its_data_loaders(files, gigabytes):
+    assert shared_memory(services(files)["worker"]) == gigabytes * 2**30
 
 
 def test_variables_reach_only_what_they_name():

@@ -21,6 +21,14 @@ def test_the_schema_catches_a_mistake(right, wrong):
         validate(yaml.safe_load(JOB.read_text().replace(right, wrong)), KUBERNETES, strict=True)
 
 
+def test_a_pod_has_shared_memory_for_its_data_loaders():
+    pod = yaml.safe_load(JOB.read_text())["spec"]["template"]["spec"]
+    [container] = pod["containers"]
+    mounts = {mount["mountPath"]: mount["name"] for mount in container["volumeMounts"]}
+    volumes = {volume["name"]: volume for volume in pod["volumes"]}
+    assert volumes[mounts["/dev/shm"]]["emptyDir"] == {"medium": "Memory", "sizeLimit": "2Gi"}
+
+
 def test_a_pod_asks_for_a_gpu_and_fails_without_one(lrsearch_command):
     [container] = yaml.safe_load(JOB.read_text())["spec"]["template"]["spec"]["containers"]
     assert container["resources"]["limits"]["nvidia.com/gpu"] == "1"
