@@ -12,6 +12,7 @@ import torch
 
 from lrsearch.config.overrides import override, parse_assignments
 from lrsearch.config.runs import RunSpec, derive_seed
+from lrsearch.schedules import PEAK
 from lrsearch.study.advisor import Advisor
 from lrsearch.study.header import Header
 from lrsearch.training.loading import load_task
@@ -32,7 +33,8 @@ def main() -> None:
     settings = override({}, parse_assignments(arguments.set))
     task = load_task(settings.task, settings.options)
     pack = Pack(task, settings.training, arguments.device, most_runs=arguments.runs)
-    advisor = Advisor(Header("", settings, summarise(task, pack), settings.schedules.peak))
+    summary = summarise(task, pack, arguments.device, untrained=[])
+    advisor = Advisor(Header("", settings, summary, settings.schedules.peak or PEAK.search))
     families = settings.schedules.families
 
     def spec(index: int) -> RunSpec:

@@ -56,5 +56,5 @@ def test_the_example_study_finds_a_range_and_a_schedule(tmp_path, monkeypatch):
     best = lrsearch.run("mine/my_study.toml", trials=6, overrides={"confirm.seeds": 2}, workers=1, quiet=True)
     assert best.accuracy > 0.78
     assert best.chosen_by == "verdict"
-    # The default range, made for SGD, starts at 0.01.
+    # A range that suited SGD would start at 0.01.
     assert min(row["peak"] for row in best.trials) < 0.01

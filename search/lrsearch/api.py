@@ -130,7 +130,7 @@ def train(
         raise LrsearchError("Give either a schedule, such as cosine:peak=0.1, or the number of a trial.")
     seed = _whole("seed", seed, 0, LARGEST_SEED)
     _refuse_objects(study)
-    must_match = None
+    must_match, options = None, {}
     if schedule is not None:
         file = load_study_file(study, overrides)
         settings, task = file.settings, _located(task) or file.task
@@ -144,13 +144,16 @@ def train(
             original = Summary(stored).trial(trial)
         settings = override(stored.settings.to_dict(), overrides or {})
         task = _located(task) or _task_of(source, settings)
-        spec, must_match = _repeat(original, stored.settings, settings), None if overrides else stored
+        spec, must_match = _repeat(original, stored.settings, settings), stored
+        given = {
+            key: value for key, value in settings.options.items() if value != stored.settings.options.get(key)
+        }
+        options = (source.settings.options if source else {}) | given
 
     from lrsearch.workers.single import train_once
 
-    return train_once(
-        settings, task, spec if seed is None else replace(spec, seed=seed), device, notify, must_match
-    )
+    spec = spec if seed is None else replace(spec, seed=seed)
+    return train_once(settings, task, spec, device, notify, options, must_match)
 
 
 def _work(
@@ -218,12 +221,9 @@ def _task_of(source: StudyFile | None, settings: Settings) -> str | None:
 
 def _repeat(trial: Trial, stored: Settings, asked: Settings) -> RunSpec:
     """The trial's run, with any momentum or weight decay that was overridden."""
-    spec, training = trial.spec, asked.training
+    spec, training = trial.replay(stored.training.epochs), asked.training
     if training.momentum != stored.training.momentum:
         spec = replace(spec, momentum=point_in(training.momentum))
     if training.weight_decay != stored.training.weight_decay:
         spec = replace(spec, weight_decay=point_in(training.weight_decay))
-    if spec.ladder:
-        spec = replace(spec, ladder=spec.ladder.replaying(trial.curve("grid"), stored.training.epochs))
-    # The rates as they were trained, so that a controller does not react anew to other data.
-    return replace(spec, schedule=trial.schedule)
+    return spec

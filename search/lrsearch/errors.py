@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from lrsearch.passwords import hide_secrets
+
 
 class LrsearchError(ValueError):
     """Something the user can fix. The message names the cause; the command prints it with no traceback."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(hide_secrets(message))
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> str:

@@ -111,7 +111,7 @@ def test_a_pack_is_refilled_pruned_and_confirmed_within_the_budget(tmp_path):
 
 
 def test_a_study_where_everything_diverges_says_so(tmp_path, lrsearch_command):
-    study = write_toy_study(tmp_path, trials=3, more="schedules.peak = 1000\ntraining.weight_decay = 100")
+    study = write_toy_study(tmp_path, trials=3, peak=1000, more="training.weight_decay = 100")
     assert (
         "no finished trial yet: 3 diverged" in lrsearch_command("run", study, "--workers", 1).wait(1).stderr
     )

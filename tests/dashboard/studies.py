@@ -6,7 +6,7 @@ from json import loads
 from lrsearch.config.runs import EpochResult, RunSpec
 from lrsearch.config.settings import Settings
 from lrsearch.results.summary import Summary
-from lrsearch.schedules import Schedule
+from lrsearch.schedules import PEAK, Schedule
 from lrsearch.study.database import Database
 from lrsearch.study.header import TaskSummary
 from lrsearch.study.roster import WorkerEntry
@@ -19,10 +19,10 @@ UPDATES = 400
 MARKUP = "<img src=x> <b>%{y}</b> *a* [l](u) | `c` www.example.org"
 
 
-def new_study(storage, name="study", metric="accuracy", direction="maximize", **keys):
+def new_study(storage, name="study", metric="accuracy", direction="maximize", untrained=(), **keys):
     settings = Settings.read({"trials": 3, "training": {"epochs": EPOCHS}} | keys)
-    task = TaskSummary(metric, direction, UPDATES, {})
-    return StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak)
+    task = TaskSummary(metric, direction, UPDATES, {}, metric == "accuracy", list(untrained))
+    return StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak or PEAK.search)
 
 
 def add_trial(study, schedule, score=0.9, outcome=Outcome.FINISHED, *, job=None, loss=1.0, log=None):

@@ -9,7 +9,6 @@ from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.page import offline_report, overview
 from lrsearch.errors import LrsearchError
 from lrsearch.results.best import Best
-from lrsearch.results.scores import score_text
 from lrsearch.results.summary import Summary
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import fail_trial
@@ -56,7 +55,9 @@ def test_shows_the_verdict_its_gains_and_its_export(storage):
         assert sentence in page.text
     for comparison in summary.verdict.decision.comparisons:
         gain = comparison.gain
-        mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
+        mean, low, high = (
+            Summary(study).score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high)
+        )
         assert f"over {comparison.baseline.name} better {mean} {low} to {high}" in page.text
     assert " ".join(Best(summary).export().split()) in page.text
 
@@ -170,7 +171,7 @@ def test_only_the_verdicts_own_command_is_offered_for_copying(storage):
     html = overview(Summary(study), has_siblings=False)
     [command] = re.findall(r'<code class="command">(.*?)</code>', html)
     assert command.startswith("lrsearch extend study --seeds ")
-    assert f"Use {name} (trial 1)" in Page(html).text
+    assert f"No clear gain was found: keep {name} (trial 1)" in Page(html).text
 
 
 def test_a_report_of_a_missing_database_creates_nothing(storage, tmp_path):

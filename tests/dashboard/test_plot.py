@@ -63,7 +63,7 @@ def test_html_holds_the_rates_and_loads_no_script(tmp_path):
     ("schedules", "name", "steps", "message"),
     [
         (COSINES, "plot.jpg", 10, r"must end in \.png, \.svg or \.html"),
-        (COSINES, "missing/plot.svg", 10, "Cannot write the plot to .*missing"),
+        (COSINES, "missing/plot.svg", 10, "Cannot write .*missing"),
         (COSINES, "plot.svg", 0, "steps must be a whole number"),
         (COSINES[:1], "plot.svg", 20_000_001, "from 1 to 20,000,000"),
         ([], "plot.svg", 10, "at least one schedule"),

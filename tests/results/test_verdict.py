@@ -172,7 +172,7 @@ def test_a_baseline_that_scores_better_but_diverges_is_described_as_such():
 
     play(shaky)
     text = str(lrsearch.best("study").verdict)
-    assert "best mean accuracy of those that diverged least" in text
+    assert "best mean accuracy of those that diverged or died least" in text
     assert "cosine scores better, but sometimes diverges" in text
     assert "--seeds" not in text
 

@@ -19,7 +19,7 @@ def test_forced_trials_take_at_most_two_fifths_of_any_budget_even_as_it_grows(sq
         trials = Player(sqlite, settings).play(wsd_wins).trials
         assert len(trials) == budget
         assert sum(kind_of(trial.job) != "sampled" for trial in trials) <= 0.4 * budget
-    assert {trial.family for trial in trials} == set(families)
+    assert {trial.spec.schedule.family for trial in trials} == set(families)
 
 
 def test_every_family_is_heard_before_the_sampler_and_baselines_get_an_unpruned_sweep(sqlite):
@@ -70,7 +70,12 @@ def test_fixed_values_ranges_and_named_schedules_reach_the_trials(sqlite):
         "schedules.named.Mine": "linear:peak=5",
     }
     named, *searched = Player(sqlite, settings).play(wsd_wins).trials
-    assert (named.name, named.family, named.schedule.peak, len(searched)) == ("Mine", "linear", 5, 12)
+    assert (named.name, named.schedule.family, named.schedule.peak, len(searched)) == (
+        "Mine",
+        "linear",
+        5,
+        12,
+    )
     assert {(trial.schedule.warmup, trial.schedule.stairs) for trial in searched} == {(0.1, 2)}
     floors = {trial.schedule.shape["floor"] for trial in searched}
     assert len(floors) > 6

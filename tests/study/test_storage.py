@@ -8,7 +8,6 @@ from lrsearch import LrsearchError
 from lrsearch.study import tables
 from lrsearch.study.address import parse_storage
 from lrsearch.study.database import Database
-from lrsearch.study.header import TaskSummary
 from lrsearch.study.stored import check_name
 from tests.support.studies import Player
 
@@ -126,21 +125,13 @@ def test_other_settings_are_refused_by_name_and_change_nothing(storage):
     assert Player(storage, reordered).study.settings.trials == 99
 
 
-def test_another_task_is_refused_by_its_part(storage):
-    other = TaskSummary("accuracy", "maximize", 100, {"data": "changed", "model": "b"})
+def test_another_task_is_refused_by_its_first_part_that_differs(storage):
+    def parts(value):
+        return {"layers": {"a": "same"}, "data": {"a": value}, "model": {"a": value}}
+
+    header = Player(storage, fingerprint=parts("old")).study.header
     with pytest.raises(LrsearchError, match="differs in its data from"):
-        Player(storage).study.header.check_task("study", other)
-
-
-def test_measurements_of_a_task_may_differ_by_rounding_or_be_missing_and_no_more(sqlite):
-    def task(measurements):
-        return TaskSummary("accuracy", "maximize", 100, {"data": "a"} | measurements)
-
-    header = replace(Player(sqlite).study.header, task=task({"loss values": 1.25}))
-    header.check_task("study", task({"loss values": 1.25001}))
-    header.check_task("study", task({}))
-    with pytest.raises(LrsearchError, match="differs in its loss values from"):
-        header.check_task("study", task({"loss values": 1.26}))
+        header.check_task("study", replace(header.task, fingerprint=parts("new")))
 
 
 def test_a_file_may_lie_in_a_folder_with_a_question_mark(tmp_path, monkeypatch):

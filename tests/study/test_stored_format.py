@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import optuna
 import pytest
 
 import lrsearch
@@ -24,10 +25,15 @@ def old(tmp_path):
 def test_it_opens_whole(old):
     best = lrsearch.best("old", old)
     answer = json.loads(json.dumps(best.to_dict()))
-    for key in ("number", "accuracy", "schedule", "tuning", "top", "leaderboard"):
-        assert answer[key] == ANSWER[key]
-    for key in ("winner", "recommended", "seeds", "stale"):
+    assert answer["top"] == ANSWER["top"]
+    for place, stored in zip(answer["leaderboard"], ANSWER["leaderboard"], strict=True):
+        assert stored.items() <= place.items()
+    for key in ("winner", "seeds", "stale", "margin"):
         assert answer["verdict"][key] == ANSWER["verdict"][key]
+    # Two seeds do not show the winner to beat the named schedule, which is now a baseline.
+    assert best.verdict.headline == "No clear gain was found: keep patient"
+    assert "confirmed with drops of each seed's own" in str(best.verdict)
+    assert lrsearch.status("old", old)["phase"] == "done"
     assert [c["scores"] for c in answer["verdict"]["candidates"]] == [
         c["scores"] for c in ANSWER["verdict"]["candidates"]
     ]
@@ -39,3 +45,10 @@ def test_it_opens_whole(old):
 def test_a_worker_takes_its_task_for_the_same_and_goes_on(old):
     best = lrsearch.extend("old", trials=6, seeds=0, workers=1, storage=old, quiet=True)
     assert len(best.trials) == 6 + 2
+    header = optuna.load_study(study_name="old", storage=old).user_attrs["lrsearch"]
+    assert (header["format"], len(header["task"]["untrained"]) >= 2) == (2, True)
+
+
+def test_a_worker_with_another_task_is_refused_though_there_is_no_fingerprint(old):
+    with pytest.raises(lrsearch.LrsearchError, match="differs in its training"):
+        lrsearch.extend("old", trials=6, task="lenet-classic", workers=1, storage=old, quiet=True)

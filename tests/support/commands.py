@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -9,9 +10,10 @@ import time
 from pathlib import Path
 
 TOY_TASK = f"{Path(__file__).with_name('toy_task.py')}:task"
+PEAKS = "{ low = 0.1, high = 0.5, log = true }"
 
 
-def write_toy_study(folder, name="toy", *, trials=6, epochs=3, seeds=0, pause=0.0, more=""):
+def write_toy_study(folder, name="toy", *, trials=6, epochs=3, seeds=0, pause=0.0, peak=PEAKS, more=""):
     """A study of the toy task, with two updates an epoch and a short grace period."""
     path = Path(folder) / f"{name}.toml"
     path.write_text(
@@ -20,6 +22,7 @@ def write_toy_study(folder, name="toy", *, trials=6, epochs=3, seeds=0, pause=0.
         f"options.pause = {pause}\n"
         f"training.epochs = {epochs}\n"
         'schedules.families = ["constant", "cosine", "wsd"]\n'
+        f"schedules.peak = {peak}\n"
         f"confirm.seeds = {seeds}\n"
         "faults.grace = 3\n" + more
     )
@@ -39,6 +42,7 @@ class Command:
             stdout=self._out,
             stderr=self._err,
             process_group=0,
+            preexec_fn=_heed_signals,
         )
 
     @property
@@ -55,6 +59,12 @@ class Command:
 
     def json(self):
         return json.loads(self.wait().stdout)
+
+
+def _heed_signals():
+    """As from a terminal, though the tests run in the background or under nohup."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _contents(file):

@@ -2,6 +2,7 @@
 
 from lrsearch.config.overrides import override
 from lrsearch.config.runs import EpochResult
+from lrsearch.schedules import PEAK
 from lrsearch.study.database import Database
 from lrsearch.study.header import TaskSummary
 from lrsearch.study.roster import Roster
@@ -16,7 +17,7 @@ FAMILIES = ["constant", "cosine", "polynomial", "wsd"]
 class Player:
     """Stands in for one worker."""
 
-    def __init__(self, storage, overrides=None, *, name="study", direction="maximize"):
+    def __init__(self, storage, overrides=None, *, name="study", direction="maximize", **task):
         base = {
             "trials": 40,
             "schedules": {"families": FAMILIES},
@@ -24,8 +25,12 @@ class Player:
             "confirm": {"seeds": 0},
         }
         settings = override(base, overrides or {})
-        task = TaskSummary("accuracy", direction, 100, {"data": "a", "model": "b"})
-        self.study = StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak)
+        known = {"metric": "accuracy", "updates": 100, "fingerprint": {}, "is_accuracy": "metric" not in task}
+        summary, peak = (
+            TaskSummary(direction=direction, **known | task),
+            settings.schedules.peak or PEAK.search,
+        )
+        self.study = StoredStudy.create(Database(storage), name, settings, summary, peak)
         self.study.adjust(settings)
         self.roster = Roster(self.study, "cpu", "torch")
         self.dispatcher = Dispatcher(self.study, self.roster, crashed_jobs=())
@@ -36,7 +41,7 @@ class Player:
     def finish(self, claim, score, test_accuracy=None):
         """End a trial with this score, or as diverged if it is None."""
         epochs = 0 if score is None else self.study.settings.training.epochs
-        history = [EpochResult(0.5, score, score, 0.1)] * epochs
+        history = [EpochResult(-score, score, score, 0.1) for _ in range(epochs)]
         report_epochs(self.study.database, [Report(claim.trial.id, history)])
         ending = Ending(Outcome.DIVERGED if score is None else Outcome.FINISHED, test_accuracy=test_accuracy)
         end_trial(self.study.database, claim.trial.id, history, ending)

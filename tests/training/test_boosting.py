@@ -12,6 +12,7 @@ from lrsearch.training.fingerprint import fingerprint
 from lrsearch.training.loop import Pack
 from lrsearch.training.preflight import preflight
 from tests.support.grid_task import task
+from tests.training.test_fingerprint import difference
 from tests.training.toys import assert_same_weights, curve, finish, settings, spec, toy_task, train_alone
 
 GRIDS = (2, 4, 8)
@@ -82,7 +83,7 @@ def test_without_shuffling_every_epoch_takes_the_examples_in_order():
     seen = []
 
     def loss(outputs, targets):
-        seen.append(targets)
+        seen.extend([targets] * (len(targets) <= 16))  # The larger samples are no batches.
         return torch.nn.functional.cross_entropy(outputs, targets)
 
     toy = toy_task(loss=loss)
@@ -118,7 +119,9 @@ def test_the_fingerprint_covers_the_boost_and_is_unchanged_without_grids():
     own, plain = fingerprint(task()), fingerprint(replace(task(), multiscale=None))
     assert own == plain | {"grids": own["grids"]}
     assert "grids" not in plain
-    assert fingerprint(with_scales(boost=lambda name, values, grid, kind: values))["grids"] != own["grids"]
+    halved = with_scales(boost=lambda *given: task().multiscale.boost(*given) / 2)
+    assert difference(task(), halved) == "grids"
+    assert difference(task(), with_scales(prepare=lambda inputs, grid: inputs[:, :grid])) == "grids"
 
 
 def test_smoothness_runs_from_a_chessboard_through_noise_to_a_ramp():

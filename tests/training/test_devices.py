@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from lrsearch.errors import LrsearchError
-from lrsearch.training.devices import assign_devices, available_cores
+from lrsearch.training.devices import assign_devices, available_cores, usable_devices
 
 FOUR = ["cuda:0", "cuda:1", "cuda:2", "cuda:3"]
 
@@ -43,6 +43,32 @@ def install(monkeypatch):
 def test_assignment(install, gpus, requested, workers, expected):
     install(gpus)
     assert assign_devices(requested, workers) == expected
+
+
+def test_auto_passes_over_a_gpu_that_is_listed_but_unusable_and_says_why(install, monkeypatch):
+    def start_cuda():
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 11040). Please update")
+
+    install(2)
+    monkeypatch.setattr(torch.cuda, "_lazy_init", start_cuda)
+    notes = []
+    assert usable_devices("auto", 3, notes.append) == ["cpu"] * 3
+    assert "cannot use cuda:0: The NVIDIA driver on your system is too old" in notes[0]
+    assert notes[0].endswith("Training on the CPU.")
+    with pytest.raises(LrsearchError, match=r"cannot use cuda:1: .* too old"):
+        usable_devices("cuda:1", None, notes.append)
+
+
+def test_auto_keeps_the_cards_that_work_beside_one_that_is_too_old(install, monkeypatch):
+    def ones(count, device):
+        if device == "cuda:0":
+            raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+        return torch.zeros(count)
+
+    install(3)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda gpu: "old" if gpu == "cuda:0" else "new")
+    monkeypatch.setattr(torch, "ones", ones)
+    assert usable_devices("auto", None, print) == ["cuda:1", "cuda:2"]
 
 
 def test_cuda_visible_devices(install, monkeypatch):

@@ -66,10 +66,20 @@ def test_one_run_that_does_not_fit_is_a_plain_error(monkeypatch, device):
         pack.train_epoch()
 
 
-def test_other_errors_do_not_shrink_the_pack(monkeypatch):
-    pack = Pack(toy_task(), settings(engine="packed"), "cpu", most_runs=2)
-    pack.add(spec())
-    monkeypatch.setattr(PackedEngine, "advance", lambda *_: 1 / 0)
+def test_an_error_that_stops_a_whole_pack_ends_up_with_the_run_that_causes_it(monkeypatch):
+    pack, advance = Pack(toy_task(), settings(engine="packed"), "cpu", most_runs=2), PackedEngine.advance
+    sound, guilty = pack.add(spec()), pack.add(spec(peak=7))
+    monkeypatch.setattr(
+        PackedEngine,
+        "advance",
+        lambda self, rows, rates: 1 / 0 if rates.max() > 1 else advance(self, rows, rates),
+    )
+    with pytest.raises(PackShrunk, match="raised ZeroDivisionError") as shrunk:
+        pack.train_epoch()
+    assert shrunk.value.evicted == [guilty]
+    finish(pack)
+    assert len(sound.history) == 3
+    pack.remove(sound)
+    pack.add(guilty.spec)
     with pytest.raises(ZeroDivisionError):
         pack.train_epoch()
-    assert pack.size == 2

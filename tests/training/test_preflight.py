@@ -2,13 +2,15 @@ from dataclasses import replace
 
 import pytest
 import torch
+from sklearn.metrics import mean_squared_error, r2_score
 from torch import nn
 from torch.nn.functional import cross_entropy, l1_loss, mse_loss
 from torch.utils.data import TensorDataset
 
 from lrsearch.errors import LrsearchError
-from lrsearch.training.preflight import preflight
-from tests.training.toys import blobs, mlp, norm_cnn, settings, toy_task
+from lrsearch.training import preflight as checks
+from lrsearch.training.loop import Pack
+from tests.training.toys import Noisy, blobs, mlp, norm_cnn, settings, toy_task
 
 X, Y = blobs(1000, 0)
 SHARED = mlp()
@@ -23,13 +25,43 @@ REGRESSION = {
 }
 
 
+def preflight(task, training, device):
+    """All that is tried before a trial. Returns the untrained model's score."""
+    checks.preflight(task, training, device)
+    return Pack(task, training, device).rehearse([0], test=True).untrained
+
+
+class Sparse(nn.Linear):
+    def forward(self, inputs):
+        return nn.functional.embedding(inputs.flatten(1)[:, 0].gt(0).long(), self.weight, sparse=True)
+
+
+class Weighted(nn.CrossEntropyLoss):
+    def __init__(self):
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(()))
+
+
 def spoiled(tensor, value):
     return tensor.index_fill(0, torch.tensor([517]), value)
 
 
 @pytest.mark.parametrize("changes", [{}, {"model": norm_cnn}, {"train": TensorDataset(X, Y)}, REGRESSION])
 def test_sound_tasks_pass(changes, device):
-    assert preflight(replace(toy_task(), **changes), settings(), device) is None
+    assert preflight(replace(toy_task(), **changes), settings(), device)[0] > 0
+
+
+@pytest.mark.parametrize(
+    "wrap", [tuple, lambda data: TensorDataset(*data), lambda data: Noisy(data, torch.rand(1).zero_)]
+)
+def test_a_metric_that_needs_a_rare_class_sees_it(wrap):
+    def auc(outputs, targets):
+        positive = outputs[targets == 1, 1].max()  # Raises where there is none.
+        return (outputs[targets == 0, 1] < positive).float().mean()
+
+    rare = wrap((X, spoiled(torch.zeros_like(Y), 1)))
+    task = toy_task(validation=rare, test=None, metric=auc, direction="maximize")
+    assert 0 <= preflight(task, settings(), "cpu")[0] <= 1
 
 
 @pytest.mark.parametrize(
@@ -54,6 +86,15 @@ def test_sound_tasks_pass(changes, device):
         ({"test": (X[:, :, :5], Y)}, "scoring its test data"),
         ({"train": TensorDataset(X)}, r"an \(input, target\) pair"),
         (REGRESSION | {"train": (X, Y.float())}, "Using a target size"),
+        (
+            REGRESSION | {"train": (X, Y.float()), "loss": lambda o, t: (o - t).square().mean()},
+            "every target",
+        ),
+        (REGRESSION | {"metric": r2_score}, 'needs direction="maximize"'),
+        (REGRESSION | {"metric": mean_squared_error, "direction": "maximize"}, 'needs direction="minimize"'),
+        ({"model": lambda: Sparse(3, 2)}, "leave out sparse=True"),
+        ({"loss": Weighted()}, "parameters of its own"),
+        ({"metric": lambda outputs, labels: outputs[50].sum(), "direction": "maximize"}, "its test data"),
         (REGRESSION | {"metric": toy_task().metric, "direction": None}, "give the Task a loss, a metric"),
     ],
 )

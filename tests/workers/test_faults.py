@@ -155,8 +155,13 @@ def test_workers_wait_for_a_late_database_and_sit_out_its_restarts(tmp_path, lrs
 
 @pytest.mark.parametrize(
     ("send", "number", "status"),
-    [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGTERM, 143), (os.kill, signal.SIGKILL, -9)],
-    ids=["ctrl-c", "sigterm", "supervisor-killed"],
+    [
+        (os.killpg, signal.SIGINT, 130),
+        (os.kill, signal.SIGTERM, 143),
+        (os.killpg, signal.SIGHUP, 129),
+        (os.kill, signal.SIGKILL, -9),
+    ],
+    ids=["ctrl-c", "sigterm", "terminal-closed", "supervisor-killed"],
 )
 def test_stopping_hands_trials_back_and_leaves_no_child(send, number, status, tmp_path, lrsearch_command):
     storage = f"sqlite:///{tmp_path / 'lrsearch.db'}"

@@ -7,26 +7,29 @@ from types import FrameType
 
 from lrsearch.cli.commands import app
 from lrsearch.errors import LrsearchError
-from lrsearch.passwords import hide_password
+from lrsearch.passwords import hide_secrets
+from lrsearch.workers.signals import stop_signals
 
 
 def main() -> None:
-    if (title := [hide_password(word) for word in sys.orig_argv]) != sys.orig_argv:
+    if (title := [hide_secrets(word) for word in sys.orig_argv]) != sys.orig_argv:
         from setproctitle import setproctitle
 
         setproctitle(" ".join(title))
-    signal.signal(signal.SIGTERM, _exit_in_good_order)
+    for number in stop_signals():
+        if number != signal.SIGINT:
+            signal.signal(number, _exit_in_good_order)
     try:
         _refuse_a_stray_password()
         app(prog_name="lrsearch")
     except LrsearchError as error:
-        sys.exit("Error: " + "\n".join(map(hide_password, str(error).splitlines())))
+        sys.exit(f"Error: {error}")
 
 
 def _refuse_a_stray_password() -> None:
     """The parser would repeat it in its complaint."""
     for before, word in pairwise(sys.argv):
-        if hide_password(word) != word and before != "--storage" and not word.startswith("--storage="):
+        if hide_secrets(word) != word and not {before, word.partition("=")[0]} & {"--storage", "--set"}:
             raise LrsearchError("A database's URL goes after --storage.")
 
 

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 import lrsearch
 from lrsearch.cli import options, printing
 from lrsearch.errors import LrsearchError
+from lrsearch.outputs import WEIGHTS, check_output, write_output
 
 app = Typer(
     help="Find the learning-rate schedule that wins, and whether it wins by more than seed noise.",
@@ -120,7 +121,16 @@ def export(
     implied = (
         "json" if as_json else {".json": "json", ".csv": "csv"}.get(output.suffix.lower() if output else "")
     )
-    printing.write(lrsearch.best(name, storage).export(format or implied or "torch"), output)
+    format = (format or implied or "torch").lower()
+    text = lrsearch.best(name, storage).export(format)
+    if output is None:
+        print(text, end="")
+        return
+    task_file = Path(lrsearch.status(name, storage)["task"].rpartition(":")[0])
+    if output.name == task_file.name and output.exists():
+        raise LrsearchError(f"Cannot write {output}: that would destroy the study's task. Name another file.")
+    ending = ".py" if format == "torch" else f".{format}"
+    write_output(output, text.encode(), f"the {format} export", (ending, ".txt"))
 
 
 @app.command()
@@ -142,8 +152,8 @@ def train(
     """Train one schedule, or repeat one trial."""
     from lrsearch.config.overrides import parse_assignments
 
-    if save and (save.is_dir() or not save.parent.is_dir()):
-        raise LrsearchError(f"--save must name a file in a folder that exists; got {save}.")
+    if save:
+        check_output(save, *WEIGHTS)
     training = lrsearch.train(
         study,
         schedule=schedule,
@@ -203,5 +213,5 @@ def report(
     """Write a study's overview as one offline HTML file."""
     from lrsearch.dashboard.page import offline_report
 
-    printing.write(offline_report(name, storage), output)
+    write_output(output, offline_report(name, storage).encode(), "an HTML page", (".html", ".htm"))
     print(output)

@@ -3,15 +3,11 @@
 import json
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-
-from lrsearch.errors import LrsearchError
-from lrsearch.results.scores import score_text
 
 if TYPE_CHECKING:
     from lrsearch.results.best import Best
@@ -22,28 +18,20 @@ def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def write(text: str, output: Path | None) -> None:
-    if output is None:
-        sys.stdout.write(text)
-        return
-    try:
-        output.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise LrsearchError(f"Cannot write {output}: {error.strerror}.") from None
-
-
 def show_best(best: "Best", as_json: bool) -> None:
     from lrsearch.results.tables import candidate_rows, leaderboard_rows
-    from lrsearch.results.wording import CHOSEN_BY, boosts_sentence
+    from lrsearch.results.wording import boosts_sentence
 
     if as_json:
         _json(best.to_dict())
         return
+    score_text = best.score_text
     better = "higher" if best.direction == "maximize" else "lower"
     title = f"Search, one seed a trial ({best.scored_on} {best.metric}, {better} is better)"
-    _table(title, *leaderboard_rows(best.leaderboard))
+    _table(title, *leaderboard_rows(best.leaderboard, score_text))
     if verdict := best.verdict:
-        _table(f"Confirmation, mean of {verdict.seeds} fresh seeds", *candidate_rows(verdict, best.scored_on))
+        rows = candidate_rows(verdict, best.scored_on, score_text)
+        _table(f"Confirmation, mean of {verdict.seeds} fresh seeds", *rows)
         for sentence in verdict.sentences:
             _say(sentence.words, command=sentence.command)
         _say("\n".join([*verdict.caveats, ""]))
@@ -55,7 +43,7 @@ def show_best(best: "Best", as_json: bool) -> None:
     if best.scored_on == "test":
         return
 
-    tuning, why = best.tuning, CHOSEN_BY[best.chosen_by]
+    tuning, why = best.tuning, best.reason
     _say(f"Best schedule: {best.schedule.label()}", style="bold")
     _say(f"  Trial {best.number}, {why}: {best.metric} {score_text(best.accuracy)} in the search.")
     _say(
@@ -83,7 +71,7 @@ def show_studies(statuses: list[dict[str, Any]], as_json: bool) -> None:
                     status["counts"]["finished"],
                     status["trials_left"] + status["confirmation"]["left"],
                     len(status["workers"]),
-                    score_text(status["best_accuracy"]),
+                    status["best_text"],
                 )
                 for status in statuses
             ],
@@ -97,9 +85,12 @@ def show_status(status: dict[str, Any], as_json: bool) -> None:
     confirmation = status["confirmation"]
     _table(
         f"{status['study']} ({status['task']}, {status['budget']} trials): {status['phase']}",
-        ("", "Left", *(outcome.capitalize() for outcome in status["counts"])),
-        ("Search", status["trials_left"], *status["counts"].values()),
-        ("Confirm", confirmation["left"], *confirmation["counts"].values()),
+        ("", "Search", "Confirm"),
+        ("Left", status["trials_left"], confirmation["left"]),
+        *(
+            (name.capitalize(), count, confirmation["counts"][name])
+            for name, count in status["counts"].items()
+        ),
     )
     if workers := status["workers"]:
         _table(
@@ -110,7 +101,7 @@ def show_status(status: dict[str, Any], as_json: bool) -> None:
     else:
         _say("No worker is running.")
     _say(f"Devices used: {', '.join(status['devices']) or 'none'}")
-    _say(f"Best so far: {score_text(status['best_accuracy'])}")
+    _say(f"Best so far: {status['best_text']}")
     if status["given_up"]:
         _say(f"{status['given_up']} trials failed on every retry. Raise faults.retries to try them again.")
     if failure := status["last_failure"]:
@@ -128,7 +119,9 @@ def show_training(training: "Training", as_json: bool) -> None:
         _say(f"{training.schedule.label()}, seed {training.seed}, {where}")
         for data, score in scores.items():
             if score is not None:
-                _say(f"{data.capitalize()} {training.metric}: {score_text(score)}")
+                _say(f"{data.capitalize()} {training.metric}: {training.score_text(score)}")
+        if training.dead:
+            _say("The run is dead: its model gives one answer to every example.")
 
 
 def _json(data: object) -> None:

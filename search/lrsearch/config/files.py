@@ -12,7 +12,7 @@ from typing import Any
 from lrsearch.config.overrides import normalised, override
 from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError, unknown_name
-from lrsearch.passwords import hide_password
+from lrsearch.passwords import hide_secrets
 
 MOST_BYTES = 1_000_000
 
@@ -104,5 +104,5 @@ def _faulty_line(text: str, complaint: str) -> str:
     """tomllib gives only a position, where the cause is often plain to see: a curly quote, a backslash."""
     if not (position := re.search(r"\(at line (\d+),", complaint)):
         return ""
-    line = hide_password(text.split("\n")[int(position[1]) - 1].strip())[:200]
+    line = hide_secrets(text.split("\n")[int(position[1]) - 1].strip())[:200]
     return f" The line is: {line if line.isprintable() else repr(line)}"

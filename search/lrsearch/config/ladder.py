@@ -36,7 +36,7 @@ class Ladder:
     stop: float | None = None
     """The run ends once this share of the training examples is recognised on the last grid."""
     at: tuple[float, ...] = ()
-    """The share of the run before each boost, in place of `coarse`, to replay a run."""
+    """The share of the run before each boost, and before an early end, in place of the rules: a replay."""
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
@@ -57,16 +57,18 @@ class Ladder:
             return True
         rung, boosts = self.grids.index(grid), len(self.grids) - 1
         if rung == boosts:
-            return epoch == epochs
+            return epoch >= (round(self.at[rung] * epochs) if rung < len(self.at) else epochs)
         share = self.at[rung] if self.at else self.coarse * (rung + 1) / boosts
         return epoch >= min(round(share * epochs), epochs - (boosts - rung))
 
-    def replaying(self, trained: Sequence[float], epochs: int) -> "Ladder":
-        """A ladder that boosts where a run did, given the grid of each of its epochs."""
+    def replaying(self, trained: Sequence[float], epochs: int, *, finished: bool) -> "Ladder":
+        """A ladder that boosts where a run did, and ends where it `finished`, given each epoch's grid."""
         boosts = boost_epochs(trained)
         if len(boosts) < len(self.grids) - 1:
             return self
-        return replace(self, recognised=None, at=tuple(epoch / epochs for epoch in boosts))
+        end = [len(trained)] if finished and len(trained) < epochs else []
+        at = tuple(epoch / epochs for epoch in boosts + end)
+        return replace(self, recognised=None, stop=None if finished else self.stop, at=at)
 
     def unjudged(self, trained: Sequence[float]) -> int:
         """How many of a run's first epochs pruning must ignore: the coarse ones, and one to settle."""

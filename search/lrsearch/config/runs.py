@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 from lrsearch.config.ladder import Ladder
 from lrsearch.schedules import Schedule
@@ -66,6 +66,21 @@ class Picture(TypedDict):
     """Of all its units."""
     units: list[list[int]]
     """Each one's weights, row by row, as small whole numbers in proportion to its largest."""
+
+
+class Measurement(TypedDict):
+    values: list[float]
+    within: float
+    """How far each may be off for rounding or noise."""
+
+
+Fingerprint: TypeAlias = dict[str, dict[str, str | Measurement]]
+"""For each part of a task, its named measures: digests, which must be equal, or measurements."""
+
+
+def confirmation_seed(study_seed: int, index: int) -> int:
+    """Every candidate meets the same seeds, so that their scores can be paired."""
+    return derive_seed(study_seed, "confirm", index)
 
 
 def derive_seed(*labels: object) -> int:

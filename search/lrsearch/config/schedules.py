@@ -17,6 +17,8 @@ _KEYS = ("families", "peak", "warmup", "per_epoch", "named")
 
 
 def _read_peak(written: Any) -> Any:
+    if written is None:
+        return None
     if isinstance(written, str) and written.strip().lower() == "auto":
         return "auto"
     return read_space(written, lambda value: PEAK.check("peak", value))
@@ -58,8 +60,8 @@ def _read_shape(family: str, table: Any) -> dict[str, Any]:
 class ScheduleSettings(Section):
     families: tuple[str, ...]
     """The families to search."""
-    peak: Annotated[float | Range | Literal["auto"], PlainValidator(_read_peak), WRITER]
-    """The highest rate. "auto" lets a range test choose the range."""
+    peak: Annotated[float | Range | Literal["auto"] | None, PlainValidator(_read_peak), WRITER] = None
+    """The highest rate. "auto" has a range test choose the range. So has None, unless one is stored."""
     warmup: Annotated[float | Range, reader(partial(WARMUP.check, "warmup")), WRITER]
     """The share of the run spent rising to the peak."""
     per_epoch: bool = False
@@ -77,7 +79,7 @@ class ScheduleSettings(Section):
                 raise LrsearchError(f"{key} has settings, but is not one of the families searched.")
             raise LrsearchError(unknown_name("key", key, [*_KEYS, *families]))
         shapes = {family: _read_shape(family, table.get(family, {})) for family in families}
-        defaults: dict[str, Any] = {"peak": PEAK.search, "warmup": WARMUP.search, "named": {}}
+        defaults: dict[str, Any] = {"warmup": WARMUP.search, "named": {}}
         return defaults | table | {"families": families, "shapes": shapes}
 
     @model_serializer(mode="wrap")

@@ -86,8 +86,8 @@ class ConfirmSettings(Section):
     """From distinct families. The baselines come on top."""
     seeds: Whole = Field(default=4, ge=0, le=MOST_SEEDS)
     """0 turns confirmation off."""
-    margin: Real = Field(default=0.003, ge=0)
-    """A smaller gain counts as none."""
+    margin: Real | None = Field(default=None, ge=0)
+    """A smaller gain counts as none. By default it follows from the metric."""
 
     @model_validator(mode="after")
     def _enough_seeds(self) -> Self:

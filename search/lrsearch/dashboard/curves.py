@@ -1,5 +1,6 @@
 """Figures along the epochs: rates, loss and the task's metric."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -93,7 +94,7 @@ def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
         # A run that a stopping rule has ended keeps its last value.
         values = np.array([np.take(run.curve(field), epochs - 1, mode="clip") for run in line.runs])
         mean, x = values.mean(axis=0), epochs.tolist()
-        trace = _trace(line, field, "%{y:.4~g}") | {"x": x, "y": rounded(mean, 5)}
+        trace = _trace(line, field, "%{y}") | {"x": x, "y": rounded(mean, 5)}
         means.append(trace | ({"mode": "lines+markers"} if len(x) == 1 else {}))
         spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
         if len(values) > 1:
@@ -103,7 +104,9 @@ def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
         if line.leads or len(values) > 1:
             ends += [float(mean[-1] - spread[-1]), float(mean[-1] + spread[-1])]
     span = usual_range(sound, keep=ends) if sound else None
-    return bands + means, axis(title, span)
+    # As many digits as it takes to see a thousandth of the axis.
+    close = math.log10(max(map(abs, span)) / (span[1] - span[0])) if span else 0
+    return bands + means, axis(title, span, hoverformat=f".{min(15, max(4, 3 + math.ceil(close)))}~g")
 
 
 def _trace(line: Line, panel: str, hover: str) -> dict[str, Any]:

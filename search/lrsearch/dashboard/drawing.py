@@ -1,6 +1,7 @@
 """What all figures share. A figure is a plain dict for plotly.js, which spares workers Plotly's import."""
 
 import html
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -20,6 +21,11 @@ def literal(text: str) -> str:
 
 
 def rounded(values: Iterable[float], digits: int = 4) -> list[float]:
+    """Short numbers that keep `digits` digits, and two fewer of their spread if they lie close together."""
+    values = list(values)
+    size = min(map(abs, values), default=0)
+    if size and (spread := max(values) - min(values)) < size / 100:
+        digits = min(15, digits - 2 + math.ceil(math.log10(size / spread))) if spread else 15
     return [float(f"{value:.{digits}g}") for value in values]
 
 

@@ -43,7 +43,7 @@ def score_name(summary: Summary) -> str:
 
 def answer(summary: Summary) -> Trial | None:
     """The trial that `lrsearch best` gives. Test data chooses nothing, so a study scored on it has none."""
-    return None if summary.on_test_data else summary.recommended or summary.top
+    return None if summary.on_test_data or summary.nothing_learnt else summary.recommended or summary.top
 
 
 def answer_lines(summary: Summary) -> list[Line]:
@@ -52,7 +52,11 @@ def answer_lines(summary: Summary) -> list[Line]:
         return candidate_lines(summary) or top_lines(summary)
     decision = summary.verdict.decision if summary.verdict and summary.recommended else None
     winner = [summary.trial(decision.winner.number)] if decision else []
-    return _lines(summary, [chosen, *winner, *baseline_trials(summary.standing.ranking)])
+    ranking = summary.standing.ranking
+    baselines = [trial for trial in ranking if trial.name][:TOP_TRIALS] + baseline_trials(ranking)
+    if decision:
+        baselines = [summary.trial(comparison.baseline.number) for comparison in decision.comparisons]
+    return _lines(summary, [chosen, *winner, *baselines][:MOST_LINES])
 
 
 def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:

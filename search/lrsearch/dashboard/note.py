@@ -7,7 +7,6 @@ from lrsearch.dashboard.lines import answer, score_name
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
 from lrsearch.results.tables import candidate_rows, leaderboard_rows
-from lrsearch.results.wording import CHOSEN_BY
 
 # Markdown makes a link of these however they are escaped, except in a code span.
 _ADDRESS = re.compile(r"((?:[\w.+:/-]*(?:://|www\.|@))+[\w.+:/-]*)", re.IGNORECASE)
@@ -29,18 +28,25 @@ def study_note(summary: Summary) -> str:
 def _blocks(summary: Summary) -> Iterator[str]:
     chosen = answer(summary)
     if chosen:
-        why = CHOSEN_BY["verdict" if summary.recommended else "top trial"]
-        yield f"## Best schedule: {_text(chosen.name or chosen.entrant)}"
-        yield f"`{chosen.schedule.label()}` is trial {chosen.number}, {why}."
+        verdict = summary.verdict
+        if summary.recommended and verdict and verdict.decision and verdict.decision.unclear:
+            yield f"## {_text(verdict.headline)}"
+        else:
+            yield f"## Best schedule: {_text(chosen.name or chosen.entrant)}"
+        yield f"`{chosen.schedule.label()}` is trial {chosen.number}, {summary.reason}."
+    elif summary.nothing_learnt:
+        yield "## Nothing learnt"
+        if not summary.verdict:
+            yield _text(summary.nothing_learnt)
     elif not summary.on_test_data:
         yield "## No trial has finished"
     if verdict := summary.verdict:
         yield f"### Confirmation on {verdict.seeds} fresh seeds"
         yield from (_text(str(sentence)) for sentence in (*verdict.sentences, *verdict.caveats))
-        yield _table(candidate_rows(verdict, summary.header.settings.training.scored_on))
+        yield _table(candidate_rows(verdict, summary.header.settings.training.scored_on, summary.score_text))
     if summary.leaderboard:
         yield f"### Leaderboard: {_text(score_name(summary))}, one seed a trial"
-        yield _table(leaderboard_rows(summary.leaderboard))
+        yield _table(leaderboard_rows(summary.leaderboard, summary.score_text))
     if chosen:
         yield "### Code to paste"
         yield f"```python\n{Best(summary).export()}```"

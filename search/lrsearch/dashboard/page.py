@@ -15,7 +15,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.lines import score_name
 from lrsearch.dashboard.sections import SECTIONS
-from lrsearch.results.scores import score_text
 from lrsearch.results.status import status
 from lrsearch.results.summary import Summary, counts_text
 from lrsearch.study.database import Database
@@ -66,6 +65,7 @@ def _overview(summary: Summary, **values: Any) -> str:
         settings=summary.header.settings,
         status=status(summary),
         score_name=score_name(summary),
+        score=summary.score_text,
         sections={name: section for name, section in sections.items() if section is not None},
         **values,
     )
@@ -86,7 +86,6 @@ def _templates() -> Environment:
     )
     environment.globals |= {"HOME": HOME, "asset": asset, "asset_url": _asset_url, "study_url": study_url}
     environment.filters |= {
-        "score": score_text,
         "counts": counts_text,
         "colour": family_colour,
         "duration": _duration,

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from lrsearch.dashboard.colours import dash_style, dashes, family_colour
 from lrsearch.errors import LrsearchError
+from lrsearch.outputs import write_output
 from lrsearch.schedules import Schedule
 from lrsearch.schedules.parameters import MOST_UPDATES
 
@@ -37,10 +38,7 @@ def plot(schedules: Sequence[Schedule], output: Path, steps: int = 1000) -> None
         raise LrsearchError(f"steps must be a whole number from 1 to {MOST_UPDATES:,}, got {steps}.")
     lines = _lines(schedules, steps)
     content = _page(lines) if suffix == ".html" else _picture(lines, suffix.removeprefix("."))
-    try:
-        output.write_bytes(content)
-    except OSError as error:
-        raise LrsearchError(f"Cannot write the plot to {output}: {error.strerror}.") from error
+    write_output(output, content, "the plot", [suffix])
 
 
 def _lines(schedules: Sequence[Schedule], steps: int) -> list[_Line]:

@@ -7,14 +7,13 @@ from typing import Any
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.drawing import INK, Figure, axis, figure, rounded, thinned, usual_range
 from lrsearch.dashboard.lines import score_name
-from lrsearch.results.scores import score_text
 from lrsearch.results.summary import Summary
-from lrsearch.study.trials import Outcome, Trial
+from lrsearch.study.trials import RUINED, Outcome, Trial
 
 MOST_MARKS = 60
 """Of one outcome in one family. Beyond it an even sample is drawn, with the best trial in it."""
 
-_SYMBOLS = {Outcome.DIVERGED: "x-thin-open", Outcome.PRUNED: "circle-open", Outcome.FINISHED: "circle"}
+_SYMBOLS = dict.fromkeys(RUINED, "x-thin-open") | {Outcome.PRUNED: "circle-open", Outcome.FINISHED: "circle"}
 
 
 def peak_figures(summary: Summary) -> dict[str, Figure]:
@@ -71,6 +70,7 @@ class _Scale:
     def __init__(self, summary: Summary) -> None:
         scores = [trial.curve("accuracy")[-1] for trial in summary.standing.ranking]
         self.has_scores = bool(scores)
+        self.text = summary.score_text
         # The median trial and the median family set the scale: the worst can be as bad as chance.
         bests = [place.accuracy for place in summary.leaderboard if place.accuracy is not None]
         middles = [each[len(each) // 2] for each in (scores, bests) if each]
@@ -82,13 +82,13 @@ class _Scale:
         self._worst = self._ends[0 if summary.header.task.sign > 0 else 1]
 
     def place(self, trial: Trial) -> float:
-        if trial.outcome is Outcome.DIVERGED:
+        if trial.outcome in RUINED:
             return self._worst
         return min(max(trial.curve("accuracy")[-1], self._ends[0]), self._ends[1])
 
     def symbol(self, trial: Trial) -> str:
         symbol = _SYMBOLS[trial.outcome]
-        if trial.outcome is Outcome.DIVERGED or (score := trial.curve("accuracy")[-1]) == self.place(trial):
+        if trial.outcome in RUINED or (score := trial.curve("accuracy")[-1]) == self.place(trial):
             return symbol
         return symbol.replace("circle", "triangle-down" if score < self.place(trial) else "triangle-up")
 
@@ -112,7 +112,7 @@ def _marks(trials: Sequence[Trial], scale: _Scale) -> dict[str, Any]:
     return {
         "uid": f"{family}-{outcome}",
         "y": rounded(map(scale.place, trials)),
-        "text": [_hover(trial) for trial in trials],
+        "text": [_hover(trial, scale) for trial in trials],
         "mode": "markers",
         "marker": {
             "color": family_colour(family),
@@ -126,8 +126,8 @@ def _marks(trials: Sequence[Trial], scale: _Scale) -> dict[str, Any]:
     }
 
 
-def _hover(trial: Trial) -> str:
-    score = "" if trial.outcome is Outcome.DIVERGED else f": {score_text(trial.curve('accuracy')[-1])}"
+def _hover(trial: Trial, scale: _Scale) -> str:
+    score = "" if trial.outcome in RUINED else f": {scale.text(trial.curve('accuracy')[-1])}"
     return f"#{trial.number}, peak {trial.spec.schedule.peak:.3g}{score}"
 
 

@@ -58,13 +58,13 @@ def multiscale(summary: Summary) -> Values | None:
 def leaderboard(summary: Summary) -> Values | None:
     if not summary.leaderboard or (summary.verdict and summary.on_test_data):
         return None
-    most = max(place.finished + place.pruned + place.diverged for place in summary.leaderboard)
+    most = max(place.finished + place.pruned + place.diverged + place.dead for place in summary.leaderboard)
     return {"places": [(place, family_colour(place.family)) for place in summary.leaderboard], "most": most}
 
 
 def peaks(summary: Summary) -> Values | None:
     figures = peak_figures(summary)
-    most = max((max(p.finished, p.pruned, p.diverged) for p in summary.leaderboard), default=0)
+    most = max((max(p.finished, p.pruned, p.diverged, p.dead) for p in summary.leaderboard), default=0)
     return {"figures": figures, "sample": MOST_MARKS if most > MOST_MARKS else None} if figures else None
 
 

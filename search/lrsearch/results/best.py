@@ -4,8 +4,6 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from lrsearch.errors import LrsearchError
-from lrsearch.passwords import hide_password
-from lrsearch.results.scores import score_text
 from lrsearch.results.summary import Summary, counts_text
 from lrsearch.results.verdict import Candidate, Verdict
 from lrsearch.schedules.export import export
@@ -16,11 +14,13 @@ class Best:
     """What the verdict recommends or, until there is a current verdict, the top single trial."""
 
     def __init__(self, summary: Summary) -> None:
+        if summary.nothing_learnt:
+            raise LrsearchError(summary.nothing_learnt)
         if summary.top is None:
             counts = counts_text(summary.counts)
             problem = f"The study {summary.study.name!r} has no finished trial yet: {counts}."
             if summary.last_failure:
-                problem += hide_password(f"\nThe last failure: {summary.last_failure.failure}")
+                problem += f"\nThe last failure: {summary.last_failure.failure}"
             raise LrsearchError(problem)
         chosen = summary.recommended or summary.top
         self._summary = summary
@@ -30,6 +30,9 @@ class Best:
         self.scored_on = summary.header.settings.training.scored_on
         """"test" for fixed schedules trained on all the data. The top one is then no recommendation."""
         self.chosen_by: Literal["verdict", "top trial"] = "verdict" if summary.recommended else "top trial"
+        self.reason = summary.reason
+        self.score_text = summary.score_text
+        """Writes a score with the digits that tell this study's apart."""
         self.number = chosen.number
         self.accuracy = chosen.curve("accuracy")[-1]
         """Its validation score in the search. The verdict's candidates have the mean over fresh seeds."""
@@ -44,7 +47,7 @@ class Best:
         """Trials that failed on every retry, and so have no result."""
 
     def __repr__(self) -> str:
-        found = f"{self.schedule.label()}, {self.metric} {score_text(self.accuracy)}"
+        found = f"{self.schedule.label()}, {self.metric} {self.score_text(self.accuracy)}"
         return f"<Best of {self.study!r}, by {self.chosen_by}: trial {self.number}, {found}>"
 
     @property
@@ -101,6 +104,7 @@ def _verdict_data(verdict: Verdict) -> dict[str, Any]:
     decision = verdict.decision
     return {
         "text": str(verdict),
+        "headline": verdict.headline,
         "stale": verdict.stale,
         "seeds": verdict.seeds,
         "margin": verdict.margin,
@@ -115,7 +119,7 @@ def _verdict_data(verdict: Verdict) -> dict[str, Any]:
 
 
 def _candidate_data(candidate: Candidate) -> dict[str, Any]:
-    fields = ("number", "name", "is_baseline", "accuracy", "spread", "test_accuracy", "diverged")
+    fields = ("number", "name", "is_baseline", "accuracy", "spread", "test_accuracy", "diverged", "dead")
     data = {field: getattr(candidate, field) for field in fields}
     if candidate.cpu_seconds is not None:
         data["cpu_seconds"] = candidate.cpu_seconds

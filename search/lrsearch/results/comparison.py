@@ -1,9 +1,10 @@
 """Whether one schedule beats another by more than seed noise."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from statistics import fmean, stdev
 
 from scipy.special import ndtri, stdtrit
@@ -12,6 +13,8 @@ from lrsearch.config.settings import MOST_SEEDS
 
 CONFIDENCE = 0.95
 POWER = 0.8
+ROUNDING = 0.5
+"""What a difference's spread may hide, in steps of the metric. Rounding two scores accounts for 0.41."""
 
 
 class Finding(StrEnum):
@@ -32,12 +35,27 @@ class Gain:
     """If undecided, the seeds in all that would probably decide it. None if no allowed number would."""
 
 
-def measure_gain(differences: Sequence[float], comparisons: int, margin: float) -> Gain:
-    """A paired t interval, widened by Bonferroni's rule so that all `comparisons` hold at once."""
-    mean, spread, seeds = fmean(differences), stdev(differences), len(differences)
+def coarseness(scores: Iterable[float]) -> float:
+    """The finest step that the scores are seen to take, such as one example's worth of accuracy."""
+    gaps = (
+        high - low for low, high in pairwise(sorted(scores)) if not math.isclose(low, high, rel_tol=1e-13)
+    )
+    return min(gaps, default=0.0)
+
+
+def measure_gain(differences: Sequence[float], comparisons: int, margin: float, step: float = 0.0) -> Gain:
+    """A paired t interval, widened by Bonferroni's rule so that all `comparisons` hold at once.
+
+    Scores that move in steps can agree by chance, which would pass for an absence of noise.
+    """
+    mean, spread, seeds = (
+        fmean(differences),
+        math.hypot(stdev(differences), ROUNDING * step),
+        len(differences),
+    )
     half_width = _critical_t(seeds, comparisons) * spread / math.sqrt(seeds)
     low, high = mean - half_width, mean + half_width
-    if -margin < low and high < margin:
+    if -margin <= low and high <= margin:
         return Gain(mean, low, high, Finding.EQUIVALENT)
     if low > 0 and mean >= margin:
         return Gain(mean, low, high, Finding.BETTER)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lrsearch.results.standing import Standing
 from lrsearch.schedules import Schedule
-from lrsearch.study.trials import Outcome, Trial
+from lrsearch.study.trials import RESULTS, Trial
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Place:
     finished: int
     pruned: int
     diverged: int
+    dead: int
 
 
 def leaderboard(standing: Standing) -> list[Place]:
@@ -32,8 +33,8 @@ def leaderboard(standing: Standing) -> list[Place]:
 
 def _place(name: str, trials: list[Trial]) -> Place:
     outcomes = Counter(trial.outcome for trial in trials)
-    counts = outcomes[Outcome.FINISHED], outcomes[Outcome.PRUNED], outcomes[Outcome.DIVERGED]
+    counts = (outcomes[outcome] for outcome in RESULTS)
     best = trials[0]
     if best.accuracy is None:
-        return Place(name, best.family, None, None, None, *counts)
-    return Place(name, best.family, best.number, best.accuracy, best.schedule, *counts)
+        return Place(name, best.schedule.family, None, None, None, *counts)
+    return Place(name, best.schedule.family, best.number, best.accuracy, best.schedule, *counts)

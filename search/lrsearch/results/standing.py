@@ -42,7 +42,7 @@ class Standing:
 
     @cached_property
     def results(self) -> list[Trial]:
-        """The ranking, and after it the pruned and diverged trials."""
+        """The ranking, and after it the pruned and ruined trials."""
         return self.ranking + [trial for trial in self.search.results.values() if trial.accuracy is None]
 
     @cached_property
@@ -58,9 +58,12 @@ class Standing:
         if self.search_left or not seeds or not self.ranking:
             return None
         candidates = self._candidates()
-        if self.confirmed and self.confirmed.candidates == candidates:
-            # Seeds that have been paid for keep counting.
-            seeds = max(seeds, self.confirmed.seeds)
+        if (done := self.confirmed) and (
+            done.candidates == candidates
+            or (done.search_results == results and set(candidates) <= set(done.candidates))
+        ):
+            # Runs that have been paid for keep counting.
+            candidates, seeds = done.candidates, max(seeds, done.seeds)
         return Confirmation(candidates, seeds, results)
 
     @cached_property
@@ -105,4 +108,8 @@ class Standing:
         finalists += [trial for trial in champions.values() if trial.boosts][:1]
         baselines = baseline_trials(self.ranking)
         named = [trial for trial in self.ranking if trial.name is not None]
-        return sorted({trial.number for trial in finalists + baselines + named})
+        distinct: list[Trial] = []
+        for trial in sorted(named, key=lambda trial: trial.number) + baselines + finalists:
+            if not any(map(trial.is_same_run, distinct)):
+                distinct.append(trial)
+        return sorted(trial.number for trial in distinct)

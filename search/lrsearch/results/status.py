@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import Any
 
-from lrsearch.passwords import hide_password
+from lrsearch.passwords import hide_secrets
 from lrsearch.results.summary import Summary, count_outcomes
 from lrsearch.study.ledger import busy_seconds
 
@@ -16,6 +16,7 @@ def phase(summary: Summary) -> str:
 
 def status(summary: Summary) -> dict[str, Any]:
     standing, study, failure = summary.standing, summary.study, summary.last_failure
+    best = standing.ranking[0].accuracy if standing.ranking else None
     running = [*standing.search.running.values(), *standing.reruns.running.values()]
     return {
         "study": study.name,
@@ -29,7 +30,8 @@ def status(summary: Summary) -> dict[str, Any]:
             "counts": count_outcomes(study.confirmation_trials),
         },
         "given_up": summary.given_up,
-        "best_accuracy": standing.ranking[0].accuracy if standing.ranking else None,
+        "best_accuracy": best,
+        "best_text": summary.search_text(best),
         "devices": sorted({trial.attributes["device"] for trial in summary.all_trials}),
         "workers": [
             {
@@ -47,7 +49,7 @@ def status(summary: Summary) -> dict[str, Any]:
         and {
             "trial": failure.number,
             "kind": failure.outcome,
-            "message": hide_password(failure.failure or ""),
+            "message": hide_secrets(failure.failure or ""),
         },
     }
 

@@ -1,5 +1,6 @@
 """Everything that can be said about a study at one moment."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -7,14 +8,16 @@ from statistics import fmean
 
 from lrsearch.config.ladder import boost_epochs
 from lrsearch.errors import LrsearchError
-from lrsearch.results import wording
+from lrsearch.results import learning, wording
 from lrsearch.results.leaderboard import Place, leaderboard
+from lrsearch.results.margin import default_margin
+from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.standing import Standing
-from lrsearch.results.verdict import Candidate, Verdict, decide, in_order
+from lrsearch.results.verdict import Candidate, Sentence, Verdict, decide, in_order
 from lrsearch.schedules.export import MultiscaleTuning, Tuning
 from lrsearch.study.roster import WorkerEntry, read_workers
 from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome, Trial
+from lrsearch.study.trials import FAULTS, RUINED, Outcome, Trial
 
 
 def count_outcomes(trials: Iterable[Trial]) -> dict[str, int]:
@@ -51,7 +54,7 @@ class Summary:
 
     @cached_property
     def last_failure(self) -> Trial | None:
-        failed = [trial for trial in self.all_trials if trial.outcome in (Outcome.LOST, Outcome.CRASHED)]
+        failed = [trial for trial in self.all_trials if trial.outcome in FAULTS]
         return max(failed, key=lambda trial: trial.id, default=None)
 
     @property
@@ -77,24 +80,84 @@ class Summary:
             return None
         return self.trial(self.verdict.decision.recommended.number)
 
+    @property
+    def reason(self) -> str:
+        """Why the answer is the answer, as a clause."""
+        if not (self.recommended and self.verdict and (decision := self.verdict.decision)):
+            return "the top single trial, unconfirmed"
+        if decision.unclear and not decision.recommended.is_named:
+            return "the best bet, though with no clear gain"
+        return "as the verdict recommends"
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """Those of the last confirmation, best first."""
+        numbers = self.standing.confirmed.candidates if self.standing.confirmed else ()
+        return in_order([self._candidate(number) for number in numbers], self.header.task.sign)
+
+    @cached_property
+    def search_text(self) -> ScoreFormat:
+        """For where only the search's scores are shown."""
+        return ScoreFormat(self._leading_scores())
+
+    @cached_property
+    def score_text(self) -> ScoreFormat:
+        shown = (self._leading_scores(), [candidate.accuracy for candidate in self.candidates])
+        return max(map(ScoreFormat, filter(None, shown)), key=lambda each: each.places, default=ScoreFormat())
+
+    @cached_property
+    def nothing_learnt(self) -> str | None:
+        """Why no schedule can be advised, if the results so far say that training does not work."""
+        task, results, ranking = self.header.task, self.standing.search.results, self.standing.ranking
+        if results and all(trial.outcome in RUINED for trial in results.values()):
+            counts = counts_text(self.counts)
+            found = f"the study {self.study.name!r} has no finished trial yet: {counts}"
+            found += ". A dead run gives one answer to every example" if self.counts[Outcome.DEAD] else ""
+            return f"Nothing learnt, so there is no advice: {found}. {learning.CAUSES}"
+        if not ranking or self.on_test_data:
+            return None
+        if self.candidates and not self.standing.verdict_is_stale:
+            if (score := self.candidates[0].accuracy) is None:
+                ruined = "every confirmation run diverged or died"
+                failed = any(candidate.ruined for candidate in self.candidates)
+                return (
+                    f"Nothing learnt, so there is no advice: {ruined}. {learning.CAUSES}" if failed else None
+                )
+            learnt = learning.beats_untrained(task, score)
+        else:
+            scores = [trial.curve("accuracy")[-1] for trial in ranking[:5]]
+            score, learnt = scores[0], learning.search_beats_untrained(task, scores)
+        if learnt:
+            return None
+        return (
+            f"Nothing learnt more than the untrained model, so there is no advice: the best {task.metric} is "
+            f"{self.score_text(score)}, and untrained models reach "
+            f"{self.score_text(learning.best_untrained(task))}. {learning.CAUSES}"
+        )
+
     @cached_property
     def verdict(self) -> Verdict | None:
-        confirmed, settings, sign = self.standing.confirmed, self.header.settings, self.header.task.sign
+        confirmed, settings, task = self.standing.confirmed, self.header.settings, self.header.task
         if confirmed is None:
             return None
-        candidates = in_order([self._candidate(number) for number in confirmed.candidates], sign)
-        decision = None if self.on_test_data else decide(candidates, sign, settings.confirm.margin)
-        sentences, caveats = [wording.ON_TEST_DATA if self.on_test_data else wording.NONE_FINISHED], []
+        candidates, margin = self.candidates, settings.confirm.margin
+        margin = default_margin(task, candidates[0]) if margin is None else margin
+        decision = None if self.on_test_data or self.nothing_learnt else decide(candidates, task.sign, margin)
+        headline, caveats = "No verdict", []
         if decision:
-            sentences = list(wording.decision_sentences(decision, candidates, self.study))
-            sentences += wording.multiscale_sentences(candidates, self.study)
-            caveats = list(wording.caveats(decision, candidates, self.study))
+            words = wording.Wording(decision, candidates, self.study, margin, self.score_text)
+            headline, sentences, caveats = words.headline(), list(words.sentences()), list(words.caveats())
+        elif self.nothing_learnt:
+            sentences = [Sentence(self.nothing_learnt)]
+        else:
+            sentences = [wording.ON_TEST_DATA if self.on_test_data else wording.NONE_FINISHED]
         stale = self.standing.verdict_is_stale
         return Verdict(
             candidates=tuple(candidates),
             seeds=confirmed.seeds,
-            margin=settings.confirm.margin,
+            margin=margin,
             decision=decision,
+            headline=headline,
             stale=stale,
             sentences=(wording.STALE, *sentences) if stale else tuple(sentences),
             caveats=tuple(caveats),
@@ -134,19 +197,29 @@ class Summary:
             trained_steps=trial.epochs * steps,
         )
 
+    def _leading_scores(self) -> list[float | None]:
+        """The top trials' and the leaderboard's, best first."""
+        top = [trial.accuracy for trial in self.standing.ranking[:3]]
+        return top + [place.accuracy for place in self.leaderboard]
+
     def _candidate(self, number: int) -> Candidate:
         trial, reruns = self.trial(number), self.reruns(number)
         finished = [run for run in reruns.values() if run.outcome is Outcome.FINISHED]
         times = [seconds for run in finished for seconds in run.curve("cpu_seconds")[-1:]]
+        losses = [run.curve("loss")[-1] for run in finished]
         return Candidate(
             number=number,
             name=trial.name or trial.entrant,
             schedule=trial.schedule,
             # A family enters once, with its best trial, so any searched constant or cosine is the baseline.
-            is_baseline=trial.is_baseline,
+            is_baseline=trial.is_baseline or trial.name is not None,
             scores={seed: run.accuracy for seed, run in reruns.items() if run.accuracy is not None},
             test_scores=[run.test_accuracy for run in reruns.values() if run.test_accuracy is not None],
             diverged=sum(run.outcome is Outcome.DIVERGED for run in reruns.values()),
             cpu_seconds=fmean(times) if times else None,
             boosts=trial.boosts,
+            dead=sum(run.outcome is Outcome.DEAD for run in reruns.values()),
+            is_named=trial.name is not None,
+            kind=trial.entrant,
+            ignores_seed=all(math.isclose(loss, losses[0], rel_tol=1e-6) for loss in losses),
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from lrsearch.config.schedules import BASELINES
-from lrsearch.results.comparison import Finding, Gain, measure_gain
+from lrsearch.results.comparison import Finding, Gain, coarseness, measure_gain
 from lrsearch.schedules import Schedule
 
 
@@ -20,6 +20,7 @@ class Candidate:
     """Its family, or its name under `[schedules.named]`."""
     schedule: Schedule
     is_baseline: bool
+    """Whether winners are measured against its kind. Every named schedule is one."""
     scores: Mapping[int, float]
     """The validation score on each seed that it finished."""
     test_scores: Sequence[float] = ()
@@ -28,6 +29,17 @@ class Candidate:
     cpu_seconds: float | None = None
     """In a multiscale study, the mean CPU time of a run."""
     boosts: bool = False
+    dead: int = 0
+    """On how many seeds it ended as a model that ignores its input."""
+    is_named: bool = False
+    kind: str = ""
+    """The searched baseline whose place it can take: its family, unless it has boosts."""
+    ignores_seed: bool = False
+    """Whether its runs went the same way on every seed, down to the training loss."""
+
+    @property
+    def ruined(self) -> int:
+        return self.diverged + self.dead
 
     @property
     def accuracy(self) -> float | None:
@@ -44,6 +56,9 @@ class Candidate:
 
     @property
     def complexity(self) -> int:
+        """Of changing to it. A named schedule is what the user has already."""
+        if self.is_named:
+            return -1
         if self.is_baseline and self.schedule.family in BASELINES:
             return BASELINES.index(self.schedule.family)
         return len(BASELINES) + (not self.is_baseline)
@@ -65,10 +80,19 @@ class Comparison:
 @dataclass(frozen=True)
 class Decision:
     winner: Candidate
-    """The best mean score, among those that diverged least."""
+    """The best mean score, among those that were ruined least often."""
     comparisons: tuple[Comparison, ...]
     recommended: Candidate
-    """The winner, or a simpler baseline that is equivalent to it."""
+    """A named schedule that the winner did not beat, or a simpler equivalent baseline, or the winner."""
+
+    @property
+    def unclear(self) -> list[Candidate]:
+        """The sound baselines over which what is recommended has shown neither a gain nor the lack of one."""
+        undecided = [c.baseline for c in self.comparisons if c.finding is Finding.UNDECIDED]
+        sound = [baseline for baseline in undecided if baseline.ruined <= self.winner.ruined]
+        if self.recommended is self.winner:
+            return sound
+        return [baseline for baseline in sound if baseline.complexity <= self.recommended.complexity]
 
 
 @dataclass(frozen=True)
@@ -88,7 +112,8 @@ class Verdict:
     seeds: int
     margin: float
     decision: Decision | None
-    """None if no run finished, or if the runs were scored on the test data."""
+    """None if no run finished or learnt anything, or if the runs were scored on the test data."""
+    headline: str
     stale: bool
     """The search has been extended since these candidates were chosen."""
     sentences: tuple[Sentence, ...]
@@ -101,29 +126,53 @@ class Verdict:
 
 
 def in_order(candidates: Sequence[Candidate], sign: int) -> list[Candidate]:
-    """Best first. A schedule that diverges on some seeds cannot win on the others."""
+    """Best first. A schedule that diverges or dies on some seeds cannot win on the others."""
 
     def rank(candidate: Candidate) -> tuple[float, float, int]:
         if candidate.accuracy is None:
             return math.inf, math.inf, candidate.complexity
-        return candidate.diverged, -sign * candidate.accuracy, candidate.complexity
+        return candidate.ruined, -sign * candidate.accuracy, candidate.complexity
 
     return sorted(candidates, key=rank)
 
 
 def decide(candidates: Sequence[Candidate], sign: int, margin: float) -> Decision | None:
-    winner = in_order(candidates, sign)[0]
+    order = in_order(candidates, sign)
+    winner = order[0]
     if not winner.scores:
         return None
-    baselines = sorted((c for c in candidates if c.is_baseline), key=lambda c: c.complexity)
     # The winner is picked after seeing the scores, so every pair that might have been reported counts.
-    pairs = len(baselines) * (len(candidates) - len(baselines)) + math.comb(len(baselines), 2)
+    possible = sum(c.is_baseline for c in order)
+    pairs = possible * (len(order) - possible) + math.comb(possible, 2)
+    has_noise = not all(c.ignores_seed for c in order if c.scores)
+    step = coarseness(score for c in order for score in c.scores.values()) if has_noise else 0.0
 
-    def compare(baseline: Candidate) -> Comparison:
-        shared = sorted(winner.scores.keys() & baseline.scores.keys())
-        differences = [sign * (winner.scores[seed] - baseline.scores[seed]) for seed in shared]
-        return Comparison(baseline, measure_gain(differences, pairs, margin) if len(shared) > 1 else None)
+    def compare(candidate: Candidate, baseline: Candidate) -> Comparison:
+        shared = sorted(candidate.scores.keys() & baseline.scores.keys())
+        differences = [sign * (candidate.scores[seed] - baseline.scores[seed]) for seed in shared]
+        gain = measure_gain(differences, pairs, margin, step) if len(shared) > 1 else None
+        return Comparison(baseline, gain)
 
-    comparisons = tuple(compare(baseline) for baseline in baselines if baseline is not winner)
-    as_good = [c.baseline for c in comparisons if c.finding is Finding.EQUIVALENT and not c.baseline.diverged]
-    return Decision(winner, comparisons, min([winner, *as_good], key=lambda c: c.complexity))
+    baselines = sorted(_best_known(order), key=lambda c: c.complexity)
+    comparisons = tuple(compare(winner, baseline) for baseline in baselines if baseline is not winner)
+    sound = [c for c in comparisons if c.baseline.ruined <= winner.ruined]
+    named = [c.baseline for c in sound if c.baseline.is_named]
+    unbeaten = [c.baseline for c in sound if c.baseline.is_named and c.finding is not Finding.BETTER]
+    as_good = [
+        c.baseline
+        for c in sound
+        # It must be worth leaving the user's own schedule for, as the winner is.
+        if c.finding is Finding.EQUIVALENT
+        and all(compare(c.baseline, n).finding is Finding.BETTER for n in named)
+    ]
+    return Decision(winner, comparisons, min([winner, *unbeaten, *as_good], key=lambda c: c.complexity))
+
+
+def _best_known(order: Sequence[Candidate]) -> list[Candidate]:
+    """The baselines, without a searched one that another of its kind has outdone."""
+    return [
+        candidate
+        for place, candidate in enumerate(order)
+        if candidate.is_baseline
+        and (candidate.is_named or not any(other.kind == candidate.name for other in order[:place]))
+    ]

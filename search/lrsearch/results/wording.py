@@ -3,13 +3,14 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from lrsearch.config.ladder import BOOST_PARAMETERS
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in
 from lrsearch.results.comparison import Finding
-from lrsearch.results.scores import score_text
+from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
 from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
 from lrsearch.schedules.export import MultiscaleTuning, Tuning
@@ -17,6 +18,7 @@ from lrsearch.study.address import parse_storage
 from lrsearch.study.contest import FAIR_SWEEP
 from lrsearch.study.header import Header
 from lrsearch.study.stored import StoredStudy
+from lrsearch.study.trials import RUINED, Outcome
 
 EDGE = 0.05
 """A value within this share of a range's end is at its edge."""
@@ -25,9 +27,8 @@ STALE = Sentence(
     "This verdict is stale: the search has been extended since. The next confirmation replaces it."
 )
 ON_TEST_DATA = Sentence("No verdict: these schedules were scored on the test data, which chooses nothing.")
+COVERAGE = "The intervals cover seed noise only, on this validation set, and allow for every comparison."
 NONE_FINISHED = Sentence("No verdict: no confirmation run finished.")
-
-CHOSEN_BY = {"verdict": "as the verdict recommends", "top trial": "the top single trial, unconfirmed"}
 
 
 def extend_command(study: StoredStudy, *options: str) -> str:
@@ -38,37 +39,6 @@ def extend_command(study: StoredStudy, *options: str) -> str:
     if study.database.url != parse_storage(None):
         words += ["--storage", str(study.database)]
     return shlex.join(words)
-
-
-def decision_sentences(
-    decision: Decision, candidates: Sequence[Candidate], study: StoredStudy
-) -> Iterator[Sentence]:
-    winner, recommended = decision.winner, decision.recommended
-    if recommended is winner:
-        among = " of those that diverged least" if any(c.diverged for c in candidates) else ""
-        scored = f"{score_text(winner.accuracy)} over {len(winner.scores)} fresh seeds"
-        why = f"it has the best mean {study.header.task.metric}{among}, {scored}"
-    else:
-        why = f"it is simpler than the winner, {_called(winner)}, and as good"
-    yield Sentence(f"Use {_called(recommended)}: {why}.")
-    for comparison in decision.comparisons:
-        yield _finding(decision, comparison, study)
-    if not decision.comparisons and not winner.is_baseline:
-        missing = "direct" if study.settings.multiscale.grids else "constant or cosine"
-        yield Sentence(f"It was measured against no baseline: the search has no finished {missing} trial.")
-
-
-def multiscale_sentences(candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[Sentence]:
-    """The best multiscale candidate beside the best direct one, whichever has won."""
-    timed = [(c, c.cpu_seconds) for c in candidates if c.cpu_seconds is not None]
-    sides = [next((pair for pair in timed if pair[0].boosts is boosts), None) for boosts in (True, False)]
-    if sides[0] and sides[1]:
-        (multiscale, own), (direct, other) = sides[0], sides[1]
-        yield Sentence(
-            f"In {own:.3g} s of CPU time a run, {_called(multiscale)} reached {study.header.task.metric} "
-            f"{score_text(multiscale.accuracy)}; in {other:.3g} s, {_called(direct)} reached "
-            f"{score_text(direct.accuracy)}."
-        )
 
 
 def boosts_sentence(tuning: Tuning) -> str | None:
@@ -82,52 +52,148 @@ def boosts_sentence(tuning: Tuning) -> str | None:
     return f"Trained on grid {', then '.join(stages)}."
 
 
-def _finding(decision: Decision, comparison: Comparison, study: StoredStudy) -> Sentence:
-    baseline, gain, margin = comparison.baseline, comparison.gain, study.settings.confirm.margin
-    found = f"Against the best {baseline.name} schedule, {decision.winner.name} is {comparison.finding}"
-    if gain is None:
-        return Sentence(f"{found}: they finished fewer than two seeds in common.")
-    if gain.finding is Finding.EQUIVALENT:
-        found += f" within {margin:g}"
-    mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
-    found += f", with a gain of {mean} (95% interval {low} to {high})"
+@dataclass(frozen=True)
+class Wording:
+    """A decision, and what it takes to put it in words."""
 
-    if gain.finding is Finding.EQUIVALENT and decision.recommended in (baseline, decision.winner):
-        return Sentence(f"{found}, so use the simpler {decision.recommended.name}.")
-    if gain.finding is not Finding.UNDECIDED:
-        return Sentence(f"{found}.")
-    if gain.mean < 0 and baseline.diverged:
-        return Sentence(f"{found}: {baseline.name} scores better, but sometimes diverges.")
-    if gain.seeds_needed is None:
-        return Sentence(f"{found}. Even {MOST_SEEDS:,} seeds could not tell that from the margin.")
-    return Sentence(
-        f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:",
-        extend_command(study, "--seeds", str(gain.seeds_needed)),
-    )
+    decision: Decision
+    candidates: Sequence[Candidate]
+    study: StoredStudy
+    margin: float
+    score_text: ScoreFormat
 
+    def headline(self) -> str:
+        recommended, unclear = self.decision.recommended, self.decision.unclear
+        if self._keeps_named():
+            return f"{'No clear gain was found: keep' if unclear else 'Keep'} {recommended.name}"
+        if unclear:
+            return f"No clear gain over {' or '.join(baseline.name for baseline in unclear)} was found"
+        return f"Use {recommended.name}"
 
-def caveats(decision: Decision, candidates: Sequence[Candidate], study: StoredStudy) -> Iterator[str]:
-    for candidate in candidates:
-        if candidate.diverged:
-            yield f"{_called(candidate)} diverged on {candidate.diverged} seed(s), which its mean omits."
-    searched = [trial for trial in study.trials if trial.name is None]
-    finished = Counter(trial.entrant for trial in searched if trial.accuracy is not None)
-    for name in (comparison.baseline.name for comparison in decision.comparisons):
-        if finished[name] < FAIR_SWEEP:
-            yield f"The {name} baseline is the best of only {finished[name]}, so it may be poorly tuned."
-    if searched and (
-        untried := sorted(set(study.settings.schedules.families) - {t.family for t in searched})
-    ):
-        yield f"The budget left no trial for: {', '.join(untried)}."
-    for trial in searched:
-        if trial.number in (decision.winner.number, decision.recommended.number):
-            for name, end, limit in edges(study.header, trial.spec):
-                yield (
-                    f"Trial {trial.number}'s {name} is at the {end} edge of its range ({limit:g}): "
-                    "a wider range may hold something better."
+    def sentences(self) -> Iterator[Sentence]:
+        yield Sentence(self._advice())
+        yield from map(self._finding, self.decision.comparisons)
+        if not self.decision.comparisons and not self.decision.winner.is_baseline:
+            missing = "direct" if self.study.settings.multiscale.grids else "constant or cosine"
+            yield Sentence(
+                f"It was measured against no baseline: the search has no finished {missing} trial."
+            )
+        yield from self._left_out()
+        yield from self._multiscale()
+
+    def caveats(self) -> Iterator[str]:
+        decision, study = self.decision, self.study
+        for candidate in self.candidates:
+            for verb, seeds in (("diverged", candidate.diverged), ("died", candidate.dead)):
+                if seeds:
+                    yield f"{_called(candidate)} {verb} on {seeds} seed(s), which its mean omits."
+        yield from self._unconfirmed_rates()
+        searched = [trial for trial in study.trials if trial.name is None]
+        finished = Counter(trial.entrant for trial in searched if trial.accuracy is not None)
+        for name in (c.baseline.name for c in decision.comparisons if not c.baseline.is_named):
+            if finished[name] < FAIR_SWEEP:
+                yield f"The {name} baseline is the best of only {finished[name]}, so it may be poorly tuned."
+        tried = {trial.spec.schedule.family for trial in searched}
+        if searched and (untried := sorted(set(study.settings.schedules.families) - tried)):
+            yield f"The budget left no trial for: {', '.join(untried)}."
+        for trial in searched:
+            if trial.number in (decision.winner.number, decision.recommended.number):
+                for name, end, limit in edges(study.header, trial.spec):
+                    yield (
+                        f"Trial {trial.number}'s {name} is at the {end} edge of its range ({limit:g}): "
+                        "a wider range may hold something better."
+                    )
+        if decision.comparisons:
+            yield COVERAGE
+
+    def _keeps_named(self) -> bool:
+        """Among named schedules alone, none is the one that the user has."""
+        return self.decision.recommended.is_named and not all(c.is_named for c in self.candidates)
+
+    def _advice(self) -> str:
+        winner, recommended = self.decision.winner, self.decision.recommended
+        among = " of those that diverged or died least" if any(c.ruined for c in self.candidates) else ""
+        scored = f"{self.score_text(winner.accuracy)} over {len(winner.scores)} fresh seeds"
+        best = f"has the best mean {self.study.header.task.metric}{among}, {scored}"
+        if recommended is winner:
+            why = f"it {best}"
+        elif recommended.is_named:
+            why = f"the winner, {_called(winner)}, did not clearly beat it"
+        else:
+            why = f"it is simpler than the winner, {_called(winner)}, and as good"
+        if self._keeps_named():
+            pause = ", as" if self.decision.unclear else ":"
+            return f"{self.headline()} (trial {recommended.number}){pause} {why}."
+        if self.decision.unclear:
+            return f"{self.headline()}. The best bet is {_called(recommended)}: {why}."
+        return f"Use {_called(recommended)}: {why}."
+
+    def _finding(self, comparison: Comparison) -> Sentence:
+        winner, recommended = self.decision.winner, self.decision.recommended
+        baseline, gain = comparison.baseline, comparison.gain
+        against = (
+            f"your schedule {baseline.name}" if baseline.is_named else f"the best {baseline.name} schedule"
+        )
+        found = f"Against {against}, {winner.name} is {comparison.finding}"
+        if gain is None:
+            return Sentence(f"{found}: they finished fewer than two seeds in common.")
+        if gain.finding is Finding.EQUIVALENT:
+            found += f" within {self.margin:.3g}"
+        mean, low, high = (self.score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
+        found += f", with a gain of {mean} (95% interval {low} to {high})"
+
+        if (
+            gain.finding is Finding.EQUIVALENT
+            and recommended in (baseline, winner)
+            and recommended.is_baseline
+        ):
+            advice = "keep" if recommended.is_named else "use the simpler"
+            return Sentence(f"{found}, so {advice} {recommended.name}.")
+        if gain.finding is not Finding.UNDECIDED:
+            return Sentence(f"{found}.")
+        if gain.mean < 0 and baseline.ruined:
+            verb = "diverges" if baseline.diverged else "dies"
+            return Sentence(f"{found}: {baseline.name} scores better, but sometimes {verb}.")
+        if gain.seeds_needed is None:
+            return Sentence(f"{found}. Even {MOST_SEEDS:,} seeds could not tell that from the margin.")
+        return Sentence(
+            f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:",
+            extend_command(self.study, "--seeds", str(gain.seeds_needed)),
+        )
+
+    def _left_out(self) -> Iterator[Sentence]:
+        """Why a named schedule is no candidate."""
+        entered = {candidate.number for candidate in self.candidates}
+        rivals = [trial for trial in self.study.trials if trial.number in entered]
+        for trial in self.study.trials:
+            if trial.name is None or trial.number in entered:
+                continue
+            if trial.outcome in RUINED:
+                verb = "died" if trial.outcome is Outcome.DEAD else "diverged"
+                yield Sentence(f"Your schedule {trial.name} {verb} in its first run, and was not compared.")
+            elif trial.accuracy is not None and (twin := next(filter(trial.is_same_run, rivals), None)):
+                yield Sentence(
+                    f"Your schedule {trial.name} has the same rates as {twin.name or twin.entrant}."
                 )
-    if decision.comparisons:
-        yield "The intervals cover seed noise only, on this validation set, and allow for every comparison."
+
+    def _multiscale(self) -> Iterator[Sentence]:
+        """The best multiscale candidate beside the best direct one, whichever has won."""
+        timed = [(c, c.cpu_seconds) for c in self.candidates if c.cpu_seconds is not None]
+        sides = [next((pair for pair in timed if pair[0].boosts is boosts), None) for boosts in (True, False)]
+        if sides[0] and sides[1]:
+            (multiscale, own), (direct, other) = sides[0], sides[1]
+            yield Sentence(
+                f"In {own:.3g} s of CPU time a run, {_called(multiscale)} reached "
+                f"{self.study.header.task.metric} {self.score_text(multiscale.accuracy)}; in {other:.3g} s, "
+                f"{_called(direct)} reached {self.score_text(direct.accuracy)}."
+            )
+
+    def _unconfirmed_rates(self) -> Iterator[str]:
+        """In a study of format 1, each confirmation run of a plateau chose its own drops."""
+        chosen = self.decision.recommended
+        runs = (t for t in self.study.confirmation_trials if t.job.startswith(f"confirm/{chosen.number}/"))
+        if any(run.spec.schedule.controller() for run in runs):
+            yield f"{_called(chosen)} was confirmed with drops of each seed's own, not with those exported."
 
 
 def edges(header: Header, spec: RunSpec) -> Iterator[tuple[str, str, float]]:

@@ -17,7 +17,7 @@ DEFAULT_STORAGE = "sqlite:///lrsearch.db"
 
 _ALREADY_ESCAPED = re.compile(r"(?:[^%@/?]|%[0-9A-Fa-f]{2})*")
 _QUERY = re.compile(r"\?\w+=[^/]*$")
-_FORMS = "sqlite:///FILE.db or postgresql://USER:PASSWORD@HOST/DATABASE"
+_FORMS = "sqlite:///FILE.db or postgresql://USER@HOST/DATABASE, with any :PASSWORD after USER"
 
 
 def parse_storage(storage: str | None) -> URL:

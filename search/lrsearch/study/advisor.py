@@ -19,7 +19,7 @@ from lrsearch.config.runs import RunSpec
 from lrsearch.study.header import Header
 from lrsearch.study.pruner import SchedulePruner
 from lrsearch.study.space import SearchSpace
-from lrsearch.study.trials import Outcome, Trial
+from lrsearch.study.trials import RUINED, Outcome, Trial
 
 
 @dataclass
@@ -102,7 +102,7 @@ class Advisor:
         return pruned
 
     def note_ending(self, contender: Contender, accuracy: float | None) -> None:
-        """Count a trial that has finished, or with no `accuracy` diverged, before the database does."""
+        """Count a trial that has finished, or with no `accuracy` was ruined, before the database does."""
         diverged = accuracy is None
         counted = self._as_counted(contender, Outcome.DIVERGED if diverged else Outcome.FINISHED)
         state = TrialState.PRUNED if diverged else TrialState.COMPLETE
@@ -135,7 +135,7 @@ class Advisor:
 
     def _as_counted(self, contender: Contender, outcome: Outcome) -> Contender:
         # TPE ranks a pruned trial without any reports below all others, where a diverged one belongs.
-        signal = [] if outcome is Outcome.DIVERGED else contender.signal
+        signal = [] if outcome in RUINED else contender.signal
         if outcome is Outcome.FINISHED:  # One that met its stopping rule keeps its last score.
             signal = signal + signal[-1:] * (self._header.settings.training.epochs - len(signal))
         return replace(contender, signal=signal)

@@ -10,7 +10,7 @@ from lrsearch.schedules import Range, Schedule
 from lrsearch.study.header import Header
 from lrsearch.study.jobs import is_searched, kind_of
 from lrsearch.study.ledger import Ledger, busy_seconds
-from lrsearch.study.trials import Trial, ranked
+from lrsearch.study.trials import RUINED, Trial, ranked
 
 MOST_FORCED_SHARE = 0.4
 # Positions in the range of peaks, ordered so that a budget which cuts the sweep short still spreads it.
@@ -18,6 +18,7 @@ SWEEP = (0.625, 0.375, 0.875, 0.125)
 FAIR_SWEEP = 3
 """With fewer finished trials than this, a baseline can hardly be called tuned."""
 TRIALS_PER_FAMILY = 3
+HOPELESS = 8
 DIRECT = "direct"
 
 _SHARED = ("warmup", "momentum", "weight_decay")
@@ -32,9 +33,19 @@ class SearchJob:
 
 def budget_left(header: Header, ledger: Ledger) -> int:
     """How many more trials the search may start. Named schedules come on top of the budget."""
+    if is_hopeless(header, ledger):
+        return 0
     left = max(0, header.settings.trials - sum(map(is_searched, ledger.attempts)))
     # Even when time is up: without them the verdict would be unfair.
     return min(left, len(_rematches(header, ledger))) if _time_used(header, ledger) >= 1 else left
+
+
+def is_hopeless(header: Header, ledger: Ledger) -> bool:
+    """Whether many trials have all diverged or died, even one at the lowest peak."""
+    searched = [trial for job, trial in ledger.results.items() if is_searched(job)]
+    if len(searched) < HOPELESS or any(trial.outcome not in RUINED for trial in searched):
+        return False
+    return min(trial.spec.schedule.peak for trial in searched) <= _lowest(header.peak)
 
 
 def unstarted_named(header: Header, ledger: Ledger) -> dict[str, Schedule]:
@@ -47,6 +58,12 @@ def next_search_job(header: Header, ledger: Ledger) -> SearchJob | None:
     left = budget_left(header, ledger)
     if not left:
         return None
+    results = [trial for job, trial in ledger.results.items() if is_searched(job)]
+    if len(results) >= HOPELESS // 2 and all(trial.outcome in RUINED for trial in results):
+        # Before the budget goes on more of the same, see whether anything in the range can train.
+        family = (_baselines(header) or header.settings.schedules.families)[-1]
+        if (key := f"sweep/{family}/lowest") not in ledger.attempts:
+            return SearchJob(key, {"family": family, "peak": _lowest(header.peak)})
     reserved = _rematch_slots(header)
     if _forced_left(header, ledger) > reserved and _time_used(header, ledger) < MOST_FORCED_SHARE:
         for job in _openings(header):
@@ -55,6 +72,10 @@ def next_search_job(header: Header, ledger: Ledger) -> SearchJob | None:
     if left <= reserved and (rematches := _rematches(header, ledger)):
         return rematches[0]
     return SearchJob(f"sampled/{sum(kind_of(job) == 'sampled' for job in ledger.attempts)}")
+
+
+def _lowest(peak: float | Range) -> float:
+    return peak.low if isinstance(peak, Range) else peak
 
 
 def _time_used(header: Header, ledger: Ledger) -> float:
@@ -141,7 +162,7 @@ def _rematch(header: Header, baseline: str, results: list[Trial]) -> SearchJob |
     key = f"rematch/{baseline}/{budget}"
     if baseline == DIRECT:
         return _direct_rematch(header, key, order)
-    own_best = next((trial for trial in order if trial.family == baseline and not trial.boosts), None)
+    own_best = next((t for t in order if t.spec.schedule.family == baseline and not t.boosts), None)
     spaces = header.spaces(baseline)
     if own_best is None or own_best is order[0] or not any(isinstance(spaces[n], Range) for n in _SHARED):
         return None

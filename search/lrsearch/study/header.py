@@ -1,16 +1,16 @@
 """What a study stores about itself, and which of it may change."""
 
-import math
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 from lrsearch.config.overrides import override
+from lrsearch.config.runs import Fingerprint, Measurement
 from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError
+from lrsearch.passwords import without_secrets
 from lrsearch.schedules import Range
-
-FORMAT_VERSION = 1
+from lrsearch.study.formats import FORMAT_VERSION, upgraded
 
 # These say how much to do and how to cope. They change no trial's result.
 _ADJUSTABLE = ("trials", "timeout", "confirm.", "faults.", "training.pack")
@@ -26,8 +26,12 @@ class TaskSummary:
     direction: Literal["maximize", "minimize"]
     updates: int
     """In one whole run."""
-    fingerprint: dict[str, str | float]
-    """Digests, which must be equal, and measurements, which must be close."""
+    fingerprint: Fingerprint | None
+    """None for a study of format 1, until a worker has vouched for its task."""
+    is_accuracy: bool = False
+    """Whether the metric is the default one."""
+    untrained: list[float] = field(default_factory=list)
+    """The validation scores of untrained models, on the first seeds of the confirmation."""
 
     @property
     def sign(self) -> int:
@@ -60,24 +64,25 @@ class Header:
         return {
             "format": FORMAT_VERSION,
             "id": self.id,
-            "settings": self.settings.to_dict(),
+            "settings": _storable(self.settings),
             "task": asdict(self.task),
             "peak": asdict(self.peak) if isinstance(self.peak, Range) else self.peak,
         }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        if stored["format"] > FORMAT_VERSION:
-            raise LrsearchError(
-                f"The study is stored in format {stored['format']}, and this lrsearch reads up to "
-                f"{FORMAT_VERSION}. Upgrade lrsearch."
-            )
+        stored = upgraded(stored)
         peak = Range(**stored["peak"]) if isinstance(stored["peak"], dict) else stored["peak"]
         return cls(stored["id"], Settings.read(stored["settings"]), TaskSummary(**stored["task"]), peak)
 
     def check_settings(self, name: str, settings: Settings) -> None:
         """Refuse settings under which new trials could not be compared with the stored ones."""
-        stored, asked = dict(_flatten(self.settings.to_dict())), dict(_flatten(settings.to_dict()))
+        stored, asked = (dict(_flatten(_storable(each))) for each in (self.settings, settings))
+        if asked["schedules.peak"] is None:
+            # Whoever gives no range is content with the one that the study has.
+            asked["schedules.peak"] = stored["schedules.peak"]
+        elif stored["schedules.peak"] is None:
+            stored["schedules.peak"] = "auto"
         if names_a_file(stored["task"]) and names_a_file(asked["task"]):
             # A task file may have moved. Its fingerprint tells whether it is the same task.
             asked["task"] = stored["task"]
@@ -107,24 +112,40 @@ class Header:
             for key in _TOTALS
             if key not in insisted
         }
-        return replace(self, settings=override(settings.to_dict(), larger))
+        peak = {"schedules.peak": stored["schedules.peak"]}
+        return replace(self, settings=override(_storable(settings), larger | peak))
 
     def check_task(self, name: str, task: TaskSummary) -> None:
-        stored = self.task.fingerprint | {"direction": self.task.direction}
-        loaded = task.fingerprint | {"direction": task.direction}
-        if different := [part for part in stored if _differ(stored[part], loaded.get(part))]:
-            raise LrsearchError(
-                f"The task here differs in its {' and '.join(different)} from the one that the study "
-                f"{name!r} was started with, so their trials could not be compared. "
-                "To search the changed task, run it under another --name."
-            )
+        """Refuse a task that does something else. What only one side could measure is no evidence."""
+        stored, loaded = self.task.fingerprint or {}, task.fingerprint or {}
+        different = [
+            part
+            for part, measures in stored.items()
+            for key, measure in measures.items()
+            if key in loaded.get(part, {}) and _differ(measure, loaded[part][key])
+        ]
+        different += ["data"] * (task.updates != self.task.updates)
+        different += ["direction"] * (task.direction != self.task.direction)
+        if different:  # The first is the cause, and the others may only follow from it.
+            raise other_task(name, different[0])
 
 
-def _differ(stored: str | float, loaded: str | float | None) -> bool:
-    if isinstance(stored, str):
+def other_task(name: str, part: str) -> LrsearchError:
+    return LrsearchError(
+        f"The task here differs in its {part} from the one that the study {name!r} was started with, so "
+        "their trials could not be compared. To search the changed task, run it under another --name."
+    )
+
+
+def _differ(stored: str | Measurement, loaded: str | Measurement) -> bool:
+    if isinstance(stored, str) or isinstance(loaded, str):
         return stored != loaded
-    # What could not be measured here, such as a loss that is tied to a GPU, is no evidence.
-    return loaded is not None and not math.isclose(stored, float(loaded), rel_tol=1e-3, abs_tol=1e-9)
+    pairs = zip(stored["values"], loaded["values"], strict=True)
+    return any(abs(first - second) > stored["within"] + loaded["within"] for first, second in pairs)
+
+
+def _storable(settings: Settings) -> dict[str, Any]:
+    return settings.to_dict() | {"options": without_secrets(settings.options)}
 
 
 def _is_data(key: str, value: object) -> bool:

@@ -7,7 +7,7 @@ out of step: a job is open exactly when its trials say so.
 import math
 from collections.abc import Iterable
 
-from lrsearch.study.trials import RESULTS, Outcome, Trial
+from lrsearch.study.trials import FAULTS, RESULTS, Outcome, Trial
 
 
 class Ledger:
@@ -29,13 +29,23 @@ class Ledger:
                 self.results[job] = result
             elif running := next((trial for trial in attempts if trial.outcome is Outcome.RUNNING), None):
                 self.running[job] = running
-            elif sum(trial.outcome is not Outcome.RETURNED for trial in attempts) > retries:
+            elif _is_out_of_retries(attempts, retries):
                 self.given_up[job] = attempts[-1]
             else:
                 self.to_retry[job] = attempts[-1]
 
     def is_settled(self, job: str) -> bool:
         return job in self.results or job in self.given_up
+
+
+def _is_out_of_retries(attempts: list[Trial], retries: int) -> bool:
+    """A hang takes the time of many epochs to find, so it gets only a quarter of the retries."""
+    hangs = sum(trial.outcome is Outcome.HUNG for trial in attempts)
+    return count_faults(attempts) > retries or hangs > math.ceil(retries / 4)
+
+
+def count_faults(attempts: Iterable[Trial]) -> int:
+    return sum(trial.outcome in FAULTS for trial in attempts)
 
 
 def busy_seconds(trials: Iterable[Trial]) -> float:

@@ -73,6 +73,11 @@ class Roster:
         self._me = replace(self._me, left=True)
         self._write()
 
+    def strike_off(self, number: int) -> None:
+        """Stop showing a worker that is known to have died as alive."""
+        if (worker := self.workers.get(number)) and worker.seen:
+            self._store(replace(worker, seen=0.0))
+
     def has_left(self, number: int) -> bool:
         return number in self.workers and self.workers[number].left
 
@@ -85,5 +90,8 @@ class Roster:
 
     def _write(self) -> None:
         self._me = replace(self._me, beats=self._me.beats + 1, seen=time.time())
-        study_id, key = self._study.search.study_id, f"{_KEY}{self.me.number}"
-        self._study.database.storage.set_study_system_attr(study_id, key, asdict(self.me))
+        self._store(self.me)
+
+    def _store(self, worker: WorkerEntry) -> None:
+        study_id, key = self._study.search.study_id, f"{_KEY}{worker.number}"
+        self._study.database.storage.set_study_system_attr(study_id, key, asdict(worker))

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from lrsearch.config.settings import Settings
@@ -52,7 +52,10 @@ def check_name(name: str) -> None:
 
 
 def _read(database: Database, study_id: int) -> dict[str, Any]:
-    return tables.study_attributes(database, study_id, _HEADER, system=False)
+    """Our attributes of a study, and none if it is another program's, whatever names that one uses."""
+    attributes = tables.study_attributes(database, study_id, _HEADER, system=False)
+    header = attributes.get(_HEADER)
+    return attributes if isinstance(header, dict) and {"format", "id"} <= header.keys() else {}
 
 
 class StoredStudy:
@@ -63,12 +66,13 @@ class StoredStudy:
     def __init__(self, database: Database, name: str) -> None:
         self.database = database
         self.name = name
-        self.search = TrialLog(database, tables.study_ids(database)[name])
+        self._id = tables.study_ids(database)[name]
         self.reruns: TrialLog | None = None
         self.confirmed: Confirmation | None = None
         """The last confirmation that ran to its end."""
         self._attributes: dict[str, Any] = {}
         self._refresh_header()
+        self.search = self._log(self._id)
 
     @classmethod
     def find(cls, database: Database, name: str) -> Self | None:
@@ -118,7 +122,7 @@ class StoredStudy:
         self._refresh_header()
         self.search.refresh(progress=progress)
         if not self.reruns and (study_id := tables.study_ids(self.database).get(self.name + CONFIRM_SUFFIX)):
-            self.reruns = TrialLog(self.database, study_id)
+            self.reruns = self._log(study_id)
         if self.reruns:
             self.reruns.refresh(progress=progress)
 
@@ -131,19 +135,31 @@ class StoredStudy:
                 self.database.storage.set_study_user_attr(self.search.study_id, _HEADER, header.to_dict())
         self._refresh_header()
 
+    def adopt_task(self, task: TaskSummary) -> None:
+        """Give a study that has no fingerprint that of the task which it has been shown to train."""
+        with self.database.lock():
+            self._refresh_header()
+            if self.header.task.fingerprint is None:
+                header = replace(self.header, task=task)
+                self.database.storage.set_study_user_attr(self.search.study_id, _HEADER, header.to_dict())
+        self._refresh_header()
+
     def open_reruns(self) -> TrialLog:
         """The confirmation's study, created on first use. The caller holds the lock."""
         if not self.reruns:
             study_id = _empty_study(self.database, self.name + CONFIRM_SUFFIX, self.header.task)
-            self.reruns = TrialLog(self.database, study_id)
+            self.reruns = self._log(study_id)
         return self.reruns
 
     def record_confirmed(self, confirmation: Confirmation) -> None:
         self.database.storage.set_study_user_attr(self.search.study_id, _CONFIRMED, asdict(confirmation))
         self._refresh_header()
 
+    def _log(self, study_id: int) -> TrialLog:
+        return TrialLog(self.database, study_id, self.header.task.updates)
+
     def _refresh_header(self) -> None:
-        attributes = _read(self.database, self.search.study_id)
+        attributes = _read(self.database, self._id)
         if _HEADER not in attributes or (self._attributes and attributes[_HEADER]["id"] != self.header.id):
             raise LrsearchError(f"The study {self.name!r} has been deleted.")
         if attributes != self._attributes:

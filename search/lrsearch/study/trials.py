@@ -1,7 +1,7 @@
 """Trials as they are read back from the database."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from lrsearch.config.ladder import Ladder
 from lrsearch.config.runs import Picture, RunSpec
 from lrsearch.config.schedules import BASELINES
 from lrsearch.schedules import Schedule
+from lrsearch.schedules.identity import have_same_rates, plainest
 from lrsearch.study import tables
 from lrsearch.study.database import Database
 from lrsearch.study.jobs import schedule_name
@@ -20,15 +21,23 @@ class Outcome(StrEnum):
     FINISHED = "finished"
     PRUNED = "pruned"
     DIVERGED = "diverged"
+    DEAD = "dead"
+    """It ended as a model that gives one answer to every example."""
     LOST = "lost"
     """Its worker went silent."""
+    HUNG = "hung"
+    """It made no progress, and its worker was replaced."""
     CRASHED = "crashed"
     """Training raised an error."""
     RETURNED = "returned"
     """Its worker was stopped, and handed it back."""
 
 
-RESULTS = (Outcome.FINISHED, Outcome.PRUNED, Outcome.DIVERGED)
+RUINED = (Outcome.DIVERGED, Outcome.DEAD)
+"""The results that have no score, and count as the worst."""
+FAULTS = (Outcome.LOST, Outcome.HUNG, Outcome.CRASHED)
+"""The outcomes that use up a retry."""
+RESULTS = (Outcome.FINISHED, Outcome.PRUNED, *RUINED)
 """The outcomes that say something about a schedule. After any other, the trial is tried again."""
 
 
@@ -40,6 +49,8 @@ class Trial:
     number: int
     state: str
     attributes: dict[str, Any]
+    updates: int
+    """In one whole run of its study."""
 
     def __repr__(self) -> str:
         return f"<Trial {self.number}: {self.outcome}, {self.schedule.label()}, accuracy {self.accuracy}>"
@@ -50,7 +61,7 @@ class Trial:
             case "COMPLETE":
                 return Outcome.FINISHED
             case "PRUNED":
-                return Outcome.DIVERGED if self.attributes.get("diverged") else Outcome.PRUNED
+                return next((each for each in RUINED if self.attributes.get(each)), Outcome.PRUNED)
             case "FAIL":
                 return Outcome(self.attributes.get("failure", {}).get("kind", Outcome.LOST))
         return Outcome.RUNNING
@@ -73,13 +84,37 @@ class Trial:
 
     @cached_property
     def schedule(self) -> Schedule:
-        """The schedule as it was trained, with whatever a controller or a boost did to it."""
+        """The rates that were trained, with whatever a controller or a boost did to them.
+
+        Identical rates are one schedule, so a finished trial of the search whose rates are a baseline's is
+        written as that baseline.
+        """
+        return self._plainest if self.name is None else self._trained
+
+    @cached_property
+    def _trained(self) -> Schedule:
         replay = self.attributes.get("replay")
         return Schedule.parse(replay) if replay else self.spec.schedule
 
+    @cached_property
+    def _plainest(self) -> Schedule:
+        finished = self.outcome is Outcome.FINISHED
+        return plainest(self._trained, BASELINES, self.updates) if finished else self._trained
+
     @property
     def family(self) -> str:
-        return self.spec.schedule.family
+        return self._plainest.family
+
+    def replay(self, epochs: int) -> RunSpec:
+        """A run with this one's rates, boosts and end, however its own scores turn out."""
+        spec, finished = self.spec, self.outcome in (Outcome.FINISHED, Outcome.DEAD)
+        ladder = spec.ladder and spec.ladder.replaying(self.curve("grid"), epochs, finished=finished)
+        return replace(spec, schedule=self.schedule, ladder=ladder)
+
+    def is_same_run(self, other: "Trial") -> bool:
+        """Whether the two differ in nothing but their seeds and how their rates are written."""
+        settings = [(t.spec.momentum, t.spec.weight_decay, t.curve("grid")) for t in (self, other)]
+        return settings[0] == settings[1] and have_same_rates(self.schedule, other.schedule, self.updates)
 
     @property
     def boosts(self) -> bool:
@@ -125,7 +160,7 @@ class Trial:
 
     @property
     def failure(self) -> str | None:
-        """Why the trial was lost, crashed or returned."""
+        """Why the trial has no result."""
         return str(self.attributes.get("failure", {}).get("message", "")) if self.state == "FAIL" else None
 
     @property
@@ -138,8 +173,9 @@ class Trial:
 class TrialLog:
     """The trials of one Optuna study. Each refresh reads only those that may have changed."""
 
-    def __init__(self, database: Database, study_id: int) -> None:
+    def __init__(self, database: Database, study_id: int, updates: int) -> None:
         self.study_id = study_id
+        self._updates = updates
         self.trials: list[Trial] = []
         self._database = database
         self._by_number: dict[int, Trial] = {}
@@ -153,7 +189,7 @@ class TrialLog:
             self._database, self.study_id, self._first_unseen, running, progress=progress
         )
         # Trials that someone added through Optuna itself have no job, and take no part.
-        fresh = {row.number: Trial(*row) for row in rows if "job" in row.attributes}
+        fresh = {row.number: Trial(*row, self._updates) for row in rows if "job" in row.attributes}
         self._by_number |= fresh
         self._running = {n for n in running | fresh.keys() if self._by_number[n].outcome is Outcome.RUNNING}
         self._first_unseen = max([self._first_unseen, *(row.number + 1 for row in rows)])

@@ -8,12 +8,13 @@ from typing import Any
 from optuna.trial import TrialState, create_trial
 
 from lrsearch.config.runs import EpochResult, Picture, RunSpec
+from lrsearch.passwords import hide_known_secrets
 from lrsearch.schedules import Schedule
 from lrsearch.study import tables
 from lrsearch.study.database import Database
 from lrsearch.study.roster import WorkerEntry
 from lrsearch.study.space import SearchSpace
-from lrsearch.study.trials import Outcome
+from lrsearch.study.trials import RUINED, Outcome
 
 LONGEST_FAILURE = 4000
 
@@ -84,9 +85,9 @@ def _update(report: Report) -> tables.Update:
 
 
 def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult], ending: Ending) -> None:
-    """Give a trial its result. A diverged one is stored as pruned with no value: it can never be the best."""
+    """Give a trial its result. A ruined one is stored as pruned with no value: it can never be the best."""
     attributes = {
-        "diverged": ending.outcome is Outcome.DIVERGED or None,
+        ending.outcome.value: ending.outcome in RUINED or None,
         "replay": ending.replay and str(ending.replay),
         "test_accuracy": ending.test_accuracy,
         "pictures": ending.pictures or None,
@@ -106,6 +107,6 @@ def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult],
 
 def fail_trial(database: Database, trial_id: int, kind: Outcome, message: str) -> None:
     """End a trial without a result, which opens its job again. The caller holds the lock."""
-    failure = {"kind": kind.value, "message": message[-LONGEST_FAILURE:]}
+    failure = {"kind": kind.value, "message": hide_known_secrets(message)[-LONGEST_FAILURE:]}
     database.storage.set_trial_user_attr(trial_id, "failure", failure)
     database.storage.set_trial_state_values(trial_id, TrialState.FAIL)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _NormBase
 
 from lrsearch.training.data import size
+from lrsearch.training.models import evaluating
 from lrsearch.training.task import Task
 
 _CALIBRATION_EXAMPLES = 2048
@@ -38,13 +39,12 @@ def measure_statistics(
 ) -> None:
     """Set the running statistics to their mean over `batches`, with dropout off as in evaluation."""
     momenta = {layer: layer.momentum for layer in norm_layers(model).values()}
-    model.eval()
     try:
-        for count, inputs in enumerate(batches, start=1):
-            for layer in momenta:
-                layer.train().momentum = 1 / count
-            forward(inputs)
+        with evaluating(model):
+            for count, inputs in enumerate(batches, start=1):
+                for layer in momenta:
+                    layer.train().momentum = 1 / count
+                forward(inputs)
     finally:
         for layer, momentum in momenta.items():
             layer.momentum = momentum
-        model.train()

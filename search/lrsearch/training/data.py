@@ -1,5 +1,6 @@
 """Reads a task's data in batches: from the device where it can be held there, else through a DataLoader."""
 
+import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, TypeAlias, cast
 
@@ -51,10 +52,26 @@ def read(data: Data, rows: Tensor) -> Pair:
 def join(first: Data, second: Data) -> Data:
     """The examples of `first`, then those of `second`."""
     if isinstance(first, tuple) and isinstance(second, tuple):
-        return torch.cat([first[0], second[0]]), torch.cat([first[1], second[1]])
+        inputs, targets = (torch.cat([a, b.to(a.device)]) for a, b in zip(first, second, strict=True))
+        return inputs, targets
     return ConcatDataset(
-        TensorDataset(*data) if isinstance(data, tuple) else data for data in (first, second)
+        TensorDataset(data[0].cpu(), data[1].cpu()) if isinstance(data, tuple) else _AsTensors(data)
+        for data in (first, second)
     )
+
+
+class _AsTensors(Dataset[Pair]):
+    """A Dataset's examples as a held one gives them, so that both can share a batch."""
+
+    def __init__(self, dataset: Dataset[Any]) -> None:
+        self._dataset = dataset
+
+    def __len__(self) -> int:
+        return size(self._dataset)
+
+    def __getitem__(self, row: int) -> Pair:
+        inputs, targets = read(self._dataset, torch.tensor([row]))
+        return inputs[0], targets[0]
 
 
 def hold(data: Data, device: torch.device) -> Data:
@@ -62,6 +79,8 @@ def hold(data: Data, device: torch.device) -> Data:
     room = torch.cuda.mem_get_info(device)[0] // 3 if device.type == "cuda" else HOST_BYTES
     with seeded(0):
         fits = sum(part.nbytes for part in read(data, spread(data, 1))) * size(data) <= room
+    if isinstance(data, tuple) and data[0].device == device:
+        fits = True
     if not isinstance(data, tuple):
         return (_read_if_constant(data, device) if fits else None) or data
     if device.type == "cuda" and not fits:
@@ -106,6 +125,8 @@ class Reader:
                 sampler=self._requests,
                 num_workers=workers,
                 persistent_workers=workers > 0,
+                # Any other way imports the task again, unseeded, and would split its data differently.
+                multiprocessing_context="fork" if workers else None,
                 pin_memory=device.type == "cuda",
                 generator=torch.Generator(),  # or the loader would draw from the run's stream
             )
@@ -150,7 +171,7 @@ class ScoredBatches:
 
 def loader_workers(device: torch.device) -> int:
     """How many processes read a Dataset. On a CPU none do, as every core already trains."""
-    if device.type != "cuda":
+    if device.type != "cuda" or "fork" not in multiprocessing.get_all_start_methods():
         return 0
     return max(0, min(MOST_LOADER_WORKERS, available_cores() // torch.cuda.device_count() - 1))
 

@@ -1,7 +1,8 @@
-"""Decides how many workers run, and on which device each. Nothing here creates a CUDA context."""
+"""Decides how many workers run, and on which device each."""
 
 import math
 import os
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -27,6 +28,34 @@ def assign_devices(requested: str, workers: int | None) -> list[str]:
     if workers is None:
         workers = available_cores() if devices == ["cpu"] else len(devices)
     return list(islice(cycle(devices), workers))
+
+
+def usable_devices(requested: str, workers: int | None, notify: Callable[[str], None]) -> list[str]:
+    """`assign_devices`, once each GPU is known to work. "auto" passes over those that do not."""
+    listed = list(dict.fromkeys(assign_devices(requested, None)))
+    faults = _faults([device for device in listed if device.startswith("cuda")])
+    for device, fault in faults.items():
+        problem = f"torch {torch.__version__} cannot use {device}: {fault}"
+        if requested.strip().lower() != "auto":
+            raise LrsearchError(f"{problem} Leave it out of --device.")
+        notify(f"{problem} Training {'on the CPU' if len(faults) == len(listed) else 'without it'}.")
+    if not faults:
+        return assign_devices(requested, workers)
+    return assign_devices(",".join(each for each in listed if each not in faults) or "cpu", workers)
+
+
+def _faults(gpus: list[str]) -> dict[str, str]:
+    """Why each fails that does. The driver lists a GPU that is too old, or too new, for torch's build too."""
+    faults, sound_kinds = {}, set()
+    for gpu in gpus:
+        try:
+            # One of each kind, since a first kernel takes memory on its GPU for good.
+            if (kind := torch.cuda.get_device_name(gpu)) not in sound_kinds:
+                torch.ones(1, device=gpu).add(1).item()
+                sound_kinds.add(kind)
+        except Exception as error:  # The class depends on how far torch gets.
+            faults[gpu] = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") + "."
+    return faults
 
 
 def is_better_on_cores(requested: str, task: Task, training: TrainingSettings) -> bool:

@@ -9,10 +9,12 @@ import torch
 
 import lrsearch
 from lrsearch.errors import LrsearchError
+from lrsearch.passwords import hide_known_secrets
 
 _HINTS = {
     "Using a target size": "Give targets the shape of the outputs, as with targets.unsqueeze(1).",
     "must have the same dtype": "Give inputs the type of the model's weights, as with inputs.float().",
+    "sparse": "The optimizers need dense gradients: leave out sparse=True.",
 }
 
 
@@ -28,7 +30,7 @@ def users_code(doing: str) -> Iterator[None]:
         report.stack[:] = [frame for frame in report.stack if not _is_plumbing(frame.filename)]
         lines = [f"The task failed while {doing}:", "".join(report.format()).rstrip()]
         lines += [hint for sign, hint in _HINTS.items() if sign in str(error)]
-        raise LrsearchError("\n".join(lines)) from None
+        raise LrsearchError(hide_known_secrets("\n".join(lines))) from None
 
 
 def _is_plumbing(filename: str) -> bool:
@@ -37,6 +39,13 @@ def _is_plumbing(filename: str) -> bool:
         or filename in (contextlib.__file__, torch.nn.modules.module.__file__)
         or Path(filename).is_relative_to(Path(lrsearch.__file__).parent)
     )
+
+
+def described(value: object) -> str:
+    """What a user's function returned, for a message."""
+    if isinstance(value, torch.Tensor):
+        return f"a tensor of shape {tuple(value.shape)}"
+    return f"a {type(value).__name__}"
 
 
 def is_out_of_memory(error: BaseException) -> bool:

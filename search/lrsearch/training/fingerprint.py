@@ -1,163 +1,167 @@
-"""Tells whether two workers have the same task, whatever their machine, torch version and paths."""
+"""What a task does on fixed inputs and seeds, to tell it from another whatever its source looks like."""
 
-import ast
-import hashlib
-import inspect
-import linecache
 import math
-import sys
-from collections.abc import Iterator
-from functools import partial
-from types import FunctionType
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
+from lrsearch.config.runs import Fingerprint, Measurement
+from lrsearch.training.arguments import outputs_first
+from lrsearch.training.boosting import boosted
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.faults import users_code
-from lrsearch.training.models import new_model
-from lrsearch.training.randomness import seeded
-from lrsearch.training.task import Data, Task
+from lrsearch.training.models import loss_on, new_model, prepared
+from lrsearch.training.randomness import CPU, seeded
+from lrsearch.training.sketches import digest, measured, noise_between, pattern, sketch
+from lrsearch.training.task import Data, Multiscale, Task
 
-_MOST_BYTES = 64 * 2**20
-_DATASET_EXAMPLES = 32
-_COMPARED_FLOATS = 16_384
-_LIBRARIES = sys.stdlib_module_names | {"lrsearch", "numpy", "scipy", "sklearn", "torch", "torchvision"}
+Measures = Iterator[tuple[str, str | Measurement]]
 
-# torch's layers gain attributes from version to version, so only these count.
-_LAYER_SETTINGS = (
-    *("p", "kernel_size", "stride", "padding", "dilation", "groups", "output_size", "num_groups", "momentum"),
-    *("eps", "num_heads", "dropout", "negative_slope", "reduction", "label_smoothing", "beta", "delta"),
-)
+_EXAMPLES = 256
+_MOST_VALUES = 2**21
+_MOST_BYTES = 2**30
+_WEIGHTS_OF_A_TENSOR = 2**16
+_LARGE_MODEL = 10**7
+_ROUNDING = 1e-4
+_ROUNDING_IN_A_MODEL = {"cpu": 5e-4}
+_ROUNDING_ON_A_GPU = 1e-2
+_STEP = 0.02
+"""The length of the one update, as a share of that of the weights."""
 
 
-def fingerprint(task: Task) -> dict[str, str]:
-    """A short digest for each part of `task`: "data", "model", "loss", "metric" and any "grids"."""
+def fingerprint(task: Task, device: torch.device = CPU) -> Fingerprint:
+    """Each part's measures. A change in one part may show in later ones too, but never in earlier ones.
+
+    What cannot be measured, such as a metric that refuses made-up outputs, is left out. So that a machine
+    with other random numbers is not taken for another task, what depends on them is named after them.
+    """
+    with seeded(0):
+        draws = digest(nn.functional.dropout(torch.ones(64)), torch.randint(9, (64,)), torch.randn(64) > 0)
     with users_code("reading its data"):
-        data = [_data(part) for part in (task.train, task.validation, task.test) if part is not None]
+        parts = {"data": dict(_data(task)), "augmentation or preparation": dict(_inputs(task, draws))}
     with users_code("making its model"):
         model = new_model(task, 0)
-    parts = {
-        "data": [*data, *_describe(task.prepare, [])],
-        "model": list(_describe(model, [])),
-        "loss": list(_describe(task.loss, [])),
-        "metric": [task.goal, *_describe(task.metric, [])],
-    }
-    if scales := task.multiscale:
-        functions = [scales.model, scales.prepare, scales.boost, scales.recognised]
-        parts["grids"] = list(_describe([scales.grids, functions], []))
-    return {name: hashlib.sha256(repr(part).encode()).hexdigest()[:16] for name, part in parts.items()}
+    parts["layers"] = {"shapes": digest([(*p.shape, p.dtype, p.requires_grad) for p in model.parameters()])}
+    parts["initial weights"] = {draws: _weights(model)}
+
+    parts |= {"model": {}, "loss": {}, "metric": {}}
+    large = sum(parameter.numel() for parameter in model.parameters()) > _LARGE_MODEL
+    # The CPU gives what any worker can compare with, but it is slow, and a model may insist on its GPU.
+    for where in dict.fromkeys([device] if large else [CPU, device]):
+        with suppress(Exception):
+            first, second = (_updated(task, nudge, 2 if large else 8, where) for nudge in (False, True))
+            tolerance = _ROUNDING_IN_A_MODEL.get(where.type, _ROUNDING_ON_A_GPU)
+            parts["model"] = {f"{where.type} {draws}": measured(first.asinh(), tolerance, second.asinh())}
+            parts["loss"] = dict(_values(task, loss_on(task, CPU), first[0]))
+            parts["metric"] = dict(_values(task, outputs_first(task.metric), first[0]))
+            if task.multiscale:
+                parts["grids"] = dict(_grids(task, task.multiscale, first[0], device, draws))
+            break
+    return parts
 
 
-def _data(data: Data) -> object:
-    if isinstance(data, tuple):
-        count = max(2, _MOST_BYTES * size(data) // max(1, sum(part.nbytes for part in data)))
-        return size(data), [
-            _tensor(part) for part in (data if count >= size(data) else read(data, spread(data, count)))
-        ]
-    reads = []
-    for seed in (0, 1):
-        with seeded(seed):
-            reads.append(read(data, spread(data, _DATASET_EXAMPLES)))
-    # Of a part that is augmented at random, only the shape is the same everywhere.
-    return size(data), [
-        _tensor(a) if torch.equal(a, b) else tuple(a.shape) for a, b in zip(*reads, strict=True)
-    ]
+def _data(task: Task) -> Measures:
+    sets = {"train": task.train, "validation": task.validation, "test": task.test}
+    yield "sizes", digest([data and size(data) for data in sets.values()])
+    for name, data in sets.items():
+        if isinstance(data, tuple):
+            count = _MOST_BYTES * size(data) // max(1, data[0].nbytes)
+            inputs = data[0] if count >= size(data) else read(data, spread(data, count + 1))[0]
+            for label, values in ((f"{name} inputs", inputs), (f"{name} targets", data[1])):
+                exact = not (values.is_floating_point() or values.is_complex())
+                yield label, digest(values) if exact else measured(values, _ROUNDING)
+                yield f"{label}, form", digest(values.shape, values.dtype)
 
 
-def _tensor(tensor: Tensor) -> object:
-    values = tensor.detach().cpu().contiguous()
-    scale = None
-    if values.is_floating_point():
-        # The last bits of preprocessed floats depend on the CPU. Their overall size, and whether each is
-        # larger than in the example before, do not.
-        values = values.nan_to_num(0, 0, 0)
-        norms = (float(torch.linalg.vector_norm(values, order, dtype=torch.float64)) for order in (1, 2))
-        scale = [round(1000 * math.log(norm)) if norm else None for norm in norms]
-        rises = (values[1:] > values[:-1]).flatten()
-        values = (
-            rises[torch.arange(_COMPARED_FLOATS) * len(rises) // _COMPARED_FLOATS] if len(rises) else rises
-        )
-    return tuple(tensor.shape), str(tensor.dtype), scale, hashlib.sha256(values.numpy().data).hexdigest()
+def _inputs(task: Task, draws: str) -> Measures:
+    """A sample as the model gets it. The second read shows what no seed controls."""
+    for name, data in (("train", task.train), ("validation", task.validation), ("test", task.test)):
+        if data is None:
+            continue
+        reads = []
+        for _ in range(2):
+            with seeded(0):
+                inputs, targets = read(data, _sample(data, _EXAMPLES))
+                reads.append((prepared(task, inputs), targets))
+        for label, first, second in zip((f"{name} inputs", f"{name} targets"), *reads, strict=True):
+            yield f"{label} {draws}", measured(first, _ROUNDING, second)
+            yield f"{label}, noise", noise_between(first, second)
 
 
-def _describe(thing: object, seen: list[object]) -> Iterator[object]:
-    """What defines `thing`: its code without comments, and the numbers and functions that the code uses."""
-    if isinstance(thing, float):
-        yield f"{thing:.4g}"
-    elif thing is None or isinstance(thing, int) or (isinstance(thing, str) and thing.isidentifier()):
-        yield thing
-    elif isinstance(thing, tuple | list):
-        for item in thing[:16]:
-            yield from _describe(item, seen)
-    elif isinstance(thing, Tensor):
-        yield tuple(thing.shape), str(thing.dtype), thing.requires_grad
-    elif callable(thing) and not any(thing is other for other in seen):
-        seen.append(thing)
-        if isinstance(thing, partial):
-            yield from _describe([thing.func, thing.args, sorted(thing.keywords.items())], seen)
-        elif inspect.ismethod(thing):
-            yield from _describe(thing.__func__, seen)
-        elif inspect.isroutine(thing) or inspect.isclass(thing):
-            yield from _code(thing, seen)
-        else:
-            yield from _instance(thing, seen)
+def _sample(data: Data, most: int, values: int = 1) -> Tensor:
+    """Up to `most` rows: fewer if the inputs are large, or `values` are made for each."""
+    with seeded(0):
+        each = max(values, read(data, spread(data, 1))[0].numel())
+    return spread(data, max(2, min(most, _MOST_VALUES // each)))
 
 
-def _instance(thing: object, seen: list[object]) -> Iterator[object]:
-    yield from _code(type(thing), seen)
-    library = _is_library(type(thing))
-    for name, value in sorted(getattr(thing, "__dict__", {}).items()):
-        if name in _LAYER_SETTINGS if library else not name.startswith("_") and not isinstance(value, str):
-            yield name, *_describe(value, seen)
-    if isinstance(thing, nn.Module):
-        for part in (*thing.parameters(recurse=False), *thing.buffers(recurse=False), *thing.children()):
-            yield tuple(_describe(part, seen))
+def _weights(model: nn.Module) -> Measurement:
+    """Every tensor counts alike, so that a bias is not lost beside a large matrix."""
+    sketches = [sketch(p.flatten()[:_WEIGHTS_OF_A_TENSOR]) for p in model.parameters()]
+    scaled = [torch.cat([each[:1].log(), each[1:] / each[0]]) for each in sketches if each[0] > 1e-20]
+    total = sum(scaled, torch.zeros_like(sketches[0])) if sketches else torch.zeros(1)
+    return Measurement(values=total.tolist(), within=_ROUNDING * math.sqrt(len(sketches)))
 
 
-def _code(definition: object, seen: list[object]) -> Iterator[object]:
-    if _is_library(definition):
-        yield getattr(definition, "__name__", None)
-    elif isinstance(definition, type):
-        for name, member in vars(definition).items():
-            if isinstance(member, FunctionType) and (name in ("__init__", "__call__") or name[:2] != "__"):
-                yield from _describe(member, seen)
-        yield from _describe(definition.__bases__, seen)
-    elif isinstance(function := inspect.unwrap(definition), FunctionType):  # type: ignore[arg-type]
-        yield from _function(function, seen)
-    else:
-        yield getattr(definition, "__name__", None)
+def _updated(task: Task, nudge: bool, count: int, device: torch.device) -> Tensor:
+    """A few examples' outputs in training, and in evaluation after an update.
+
+    `nudge` moves the weights by a rounding error, to show how much the model makes of one.
+    """
+    model = new_model(task, 0).to(device)
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    with seeded(0, device):
+        inputs = prepared(task, read(task.validation, spread(task.validation, count))[0].to(device))
+        for parameter in trained if nudge else ():
+            parameter.detach().mul_(1 + 4 * max(torch.finfo(parameter.dtype).eps, 1e-7))
+        before = model(inputs.clone())
+        # Not the task's loss, whose changes would then be blamed on the model.
+        before.backward(pattern(*before.shape).to(before))
+        with torch.no_grad():
+            moving = {parameter: parameter.grad for parameter in trained if parameter.grad is not None}
+            weight, slope = (float(nn.utils.get_total_norm(each)) for each in (moving, moving.values()))
+            for parameter, gradient in moving.items() if slope > 0 else ():
+                parameter.sub_(gradient, alpha=_STEP * max(weight, 1) / slope)
+            return torch.cat([before, model.eval()(inputs)]).cpu()
 
 
-def _is_library(definition: object) -> bool:
-    """Whether the name says it all. The code behind it may change from one version to the next."""
-    return (getattr(definition, "__module__", None) or "builtins").partition(".")[0] in _LIBRARIES
+def _values(task: Task, function: Callable[[Tensor, Tensor], float | Tensor], output: Tensor) -> Measures:
+    """What a loss or a metric makes of made-up outputs, each shaped as `output`, unless that is random."""
+    data = task.validation
+    with seeded(0):
+        samples = [read(data, _sample(data, _EXAMPLES, output.numel()))[1].cpu()]
+    if isinstance(data, tuple) and size(data) * output.numel() <= _MOST_VALUES:
+        samples.append(data[1].cpu())  # It may need a rare class.
+    for targets in samples:
+        logits = 2 * pattern(len(targets), *output.shape).to(output.dtype)
+        for kind, outputs in (("logits", logits), ("shares", logits.sigmoid())):
+            values = set()
+            with suppress(Exception), torch.no_grad(), warnings.catch_warnings(action="ignore"):
+                for seed in (0, 1):
+                    with seeded(seed):
+                        values.add(float(function(outputs.clone(), targets.clone())))
+                if len(values) == 1 and math.isfinite(value := values.pop()):
+                    # Not 0: terms of about 1 may have cancelled.
+                    within = _ROUNDING * abs(value) + 1e-7 * (abs(value) < 1e-6)
+                    yield f"{len(targets)} {kind}", Measurement(values=[value], within=within)
 
 
-def _function(function: FunctionType, seen: list[object]) -> Iterator[object]:
-    # From the syntax tree, since bytecode changes with Python's version.
-    outside = function.__globals__ | dict(inspect.getclosurevars(function).nonlocals)
-    for tree in _syntax_trees(function):
-        if isinstance(tree, ast.FunctionDef) and ast.get_docstring(tree) is not None:
-            tree.body = tree.body[1:]
-        yield ast.unparse(tree)
-        names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-        local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-        local |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-        for name in sorted({node.id for node in names} & outside.keys() - local):
-            if not isinstance(outside[name], str):  # such as a path or a device
-                yield from _describe(outside[name], seen)
-
-
-def _syntax_trees(function: FunctionType) -> Iterator[ast.FunctionDef | ast.Lambda]:
-    """The function's definition: several for lambdas that share a line, none for one typed at a prompt."""
-    code = function.__code__
-    linecache.checkcache(code.co_filename)
-    for node in ast.walk(ast.parse("".join(linecache.getlines(code.co_filename)))):
-        if (
-            isinstance(node, ast.FunctionDef | ast.Lambda)
-            and getattr(node, "name", "<lambda>") == code.co_name
-        ):
-            first_line = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-            if first_line == code.co_firstlineno:
-                yield node
+def _grids(task: Task, multiscale: Multiscale, output: Tensor, device: torch.device, draws: str) -> Measures:
+    yield "grids", digest(list(multiscale.grids))
+    yield from _values(task, outputs_first(multiscale.recognised), output)
+    for coarse, fine in pairwise(multiscale.grids):
+        own = fingerprint(task.on_grid(coarse), device)
+        for part in ("augmentation or preparation", "layers", "initial weights", "model"):
+            yield from ((f"grid {coarse}, {part}, {name}", measure) for name, measure in own[part].items())
+        model = new_model(task.on_grid(coarse), 0)
+        moments = {
+            name: {"exp_avg": parameter.detach(), "exp_avg_sq": parameter.detach().square()}
+            for name, parameter in model.named_parameters()
+        }
+        model, moments = boosted(task, model, moments, fine)
+        carried = [*model.parameters(), *(values for state in moments.values() for values in state.values())]
+        yield f"boost to {fine} {draws}", _weights(nn.ParameterList(carried))

@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -17,28 +19,31 @@ from lrsearch.errors import LrsearchError
 from lrsearch.schedules.parameters import MOST_UPDATES
 from lrsearch.training import data
 from lrsearch.training.boosting import check_ladders
-from lrsearch.training.engines.base import KeepsStatistics
+from lrsearch.training.engines.base import EngineSetup, KeepsStatistics
 from lrsearch.training.engines.choice import choose_engine, release_memory
 from lrsearch.training.engines.grids import GridEngine
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.faults import is_out_of_memory
 from lrsearch.training.models import new_model
 from lrsearch.training.randomness import seeded
+from lrsearch.training.rehearsal import Rehearsal, rehearse
 from lrsearch.training.runs import Run, load_checkpoint, save_checkpoint
-from lrsearch.training.staging import Scorer, loss_limit, open_device, staged
+from lrsearch.training.scoring import Score, Scorer
+from lrsearch.training.staging import loss_limit, open_device, staged
 from lrsearch.training.task import Task
 
 __all__ = ["Pack", "PackLost", "PackShrunk", "Run"]
 
 SNAPSHOTS = 8
 """How many times in an epoch the weights are added to their mean."""
+OUT_OF_MEMORY = "Memory ran out"
 
 
 class PackShrunk(Exception):
-    """Memory ran out and the pack is now smaller. No run advanced; those that stay lost nothing."""
+    """An epoch failed and the pack is now smaller. No run advanced; those that stay lost nothing."""
 
-    def __init__(self, size: int, evicted: list[Run]) -> None:
-        super().__init__(f"Out of memory: the pack shrank to {size}.")
+    def __init__(self, cause: str, size: int, evicted: list[Run]) -> None:
+        super().__init__(f"{cause}: the pack shrank to {size}.")
         self.evicted = evicted
         """The runs that no longer fit, and are no longer in the pack."""
 
@@ -60,8 +65,7 @@ class Pack:
         self._batches = math.ceil(self._examples / training.batch_size)
         self._loss_limit = loss_limit(self._task, training.batch_size, self._device)
         self._validation = Scorer(task, self._task.validation, training.batch_size, self._device)
-        self._test: Scorer | None = None
-        self._test_scores: list[float] | None = None
+        self._test_scores: dict[int, Score] = {}
         self._slots: dict[Run, int] = {}
         self.updates = training.epochs * self._batches
         """The number of updates in one whole run."""
@@ -78,6 +82,18 @@ class Pack:
     def runs(self) -> list[Run]:
         """The runs in the pack, oldest first. A finished one stays until it is removed."""
         return list(self._slots)
+
+    def rehearse(self, seeds: Sequence[int], *, test: bool) -> Rehearsal:
+        """Try untrained models, while the pack is empty. With `test`, on the test data too."""
+        while True:
+            training = self._training
+            setup = EngineSetup(self._task, training.optimizer, training.batch_size, self._device, self.size)
+            try:
+                return rehearse(self._engine, setup, self._validation, self._test if test else None, seeds)
+            except LrsearchError as error:
+                if self.size == 1 or not is_out_of_memory(error):
+                    raise
+            self._shrink({}, OUT_OF_MEMORY)
 
     def add(self, spec: RunSpec, resume: Path | None = None) -> Run:
         """Start a run in a free slot, from the checkpoint `resume` if that is readable and is this run's."""
@@ -100,42 +116,47 @@ class Pack:
         del self._slots[run]
 
     def train_epoch(self) -> None:
-        """Advance every unfinished run by one epoch. Raises PackShrunk if memory runs out."""
+        """Advance every unfinished run by one epoch.
+
+        A pack that fails as a whole halves, and raises PackShrunk. That frees memory, or else in the end
+        leaves the run that is at fault alone with its error.
+        """
         active = {run: slot for run, slot in self._slots.items() if not run.finished}
         if not active:
             return
-        self._test_scores = None
-        # All slots step together, so a pack keeps a way back: for finished runs, and should memory run out.
+        self._test_scores = {}
+        # All slots step together, so a pack keeps a way back: for finished runs, and should the epoch fail.
         before = self._engine.states() if isinstance(self._engine, PackedEngine) and self.size > 1 else None
         try:
             results = self._epoch(active)
-        except Exception as error:
-            if not is_out_of_memory(error):
-                raise
-            if before is None:
+        except (Exception, SystemExit) as error:
+            cause = OUT_OF_MEMORY if is_out_of_memory(error) else f"An epoch raised {type(error).__name__}"
+            if before is None and cause == OUT_OF_MEMORY:
                 raise LrsearchError(
                     f"One run does not fit in the memory of {self._device} at training.batch_size = "
                     f"{self._training.batch_size}: {error}"
                 ) from None
+            if before is None:
+                raise
         else:
             for run, slot in self._slots.items():
                 if before and run not in active:
                     self._engine.restore(slot, before(slot))
             for run in active:
-                run.record(results.get(run))
+                if not run.error:
+                    run.record(results.get(run))
             return
         states = {run: before(slot) for run, slot in self._slots.items()}
-        raise self._shrink(states)  # outside `except`, whose traceback holds on to the memory
+        raise self._shrink(states, cause)  # outside `except`, whose traceback holds on to the memory
 
     def test(self, run: Run) -> float | None:
         """The metric on the test data, or None if there is none or the run has diverged."""
-        if self._task.test is None or run.diverged:
+        if run.diverged or self._test is None:
             return None
-        if self._test is None:
-            self._test = Scorer(self._task, self._task.test, self._training.batch_size, self._device)
-        if self._test_scores is None:
-            self._test_scores = self._test.scores(self._engine, self._engine.weights())
-        score = self._test_scores[self._slots[run]]
+        if self._slots[run] not in self._test_scores:
+            ended = [slot for each, slot in self._slots.items() if each.finished or each is run]
+            self._test_scores = self._test.scores(self._engine, self._engine.weights(), ended)
+        score = self._test_scores[self._slots[run]].checked()
         return score if math.isfinite(score) else None
 
     def model(self, run: Run) -> nn.Module:
@@ -149,6 +170,11 @@ class Pack:
     def checkpoint(self, run: Run, path: Path) -> None:
         """Save the run, for `add` to resume."""
         save_checkpoint(path, self._identity(run.spec), run, self._engine.state(self._slots[run]))
+
+    @cached_property
+    def _test(self) -> Scorer | None:
+        test = self._task.test
+        return None if test is None else Scorer(self._task, test, self._training.batch_size, self._device)
 
     def _epoch(self, active: dict[Run, int]) -> dict[Run, EpochResult]:
         """Train and score. A run whose loss or weights gave out has no result."""
@@ -168,14 +194,19 @@ class Pack:
             weights = self._engine.weights()
             healthy = ((losses <= self._loss_limit).cpu() & weights.isfinite().all(dim=1).cpu()).tolist()
             seconds = time.perf_counter() - started
-            if not any(healthy[slot] for slot in active.values()):
+            if not (sound := {run: slot for run, slot in active.items() if healthy[slot]}):
                 return {}
             if isinstance(self._engine, KeepsStatistics):
                 averaged = self._engine.recalibrate(averaged)
-        plain, signal = (self._validation.scores(self._engine, each) for each in (weights, averaged))
-        figures = list(zip(losses.tolist(), plain, signal, strict=True))
-        results = {run: EpochResult(*figures[slot], seconds) for run, slot in active.items() if healthy[slot]}
-        return {run: self._with_grid(run, result) for run, result in results.items()}
+        plain, signal = (
+            self._validation.scores(self._engine, w, sound.values()) for w in (weights, averaged)
+        )
+        results, means = {}, losses.tolist()
+        for run, slot in sound.items():
+            run.error, run.ignores_input = plain[slot].error or signal[slot].error, plain[slot].ignores_input
+            result = EpochResult(means[slot], plain[slot].value, signal[slot].value, seconds)
+            results[run] = self._with_grid(run, result)
+        return results
 
     def _with_grid(self, run: Run, result: EpochResult) -> EpochResult:
         engine, ladder = self._engine, run.spec.ladder
@@ -209,21 +240,21 @@ class Pack:
         self._order = torch.arange(self._examples).repeat(self.size, 1)
         self.notes += chosen.notes
 
-    def _shrink(self, states: dict[Run, dict[str, Any]]) -> PackShrunk:
+    def _shrink(self, states: dict[Run, dict[str, Any]], cause: str) -> PackShrunk:
         """Halve the pack, keeping the runs that have come furthest."""
         del self._engine
         release_memory()
         try:
             self._build(self.size // 2)
         except Exception as error:
-            raise PackLost(f"Memory ran out, and no smaller pack could be made. {error}") from None
-        self.notes.append(f"Memory ran out: training {self.size} runs at a time from now on.")
+            raise PackLost(f"{cause}, and no smaller pack could be made. {error}") from None
+        self.notes.append(f"{cause}: training {self.size} runs at a time from now on.")
         runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)
         staying = runs[: self.size] if self.engine_name != "torch" else []
         self._slots = {}
         for run in staying:
             self._seat(run, states[run])
-        return PackShrunk(self.size, evicted=runs[len(staying) :])
+        return PackShrunk(cause, self.size, evicted=runs[len(staying) :])
 
     def _new_run(self, spec: RunSpec) -> Run:
         return Run(spec, self._training.epochs, self._batches, maximize=self._task.goal == "maximize")
@@ -240,7 +271,7 @@ class Pack:
         if state is not None:
             self._engine.restore(slot, state)
         self._slots[run] = slot
-        self._test_scores = None
+        self._test_scores = {}
         return run
 
     def _identity(self, spec: RunSpec) -> str:

@@ -1,7 +1,7 @@
 """What the loop and the torch-based engines do with a task's model."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ from torch.nn.parameter import is_lazy
 
 from lrsearch.config.runs import derive_seed
 from lrsearch.errors import LrsearchError
+from lrsearch.training.arguments import outputs_first
 from lrsearch.training.data import read, spread
 from lrsearch.training.randomness import CPU, seeded
 from lrsearch.training.task import Task
@@ -25,10 +26,38 @@ def new_model(task: Task, seed: int) -> nn.Module:
         if not isinstance(model, nn.Module):
             raise LrsearchError(f"Task.model must return a torch.nn.Module; got {type(model).__name__}.")
         model.cpu()
+        for layer in model.modules():
+            if isinstance(layer, nn.Embedding | nn.EmbeddingBag):
+                layer.sparse = False  # The same gradient, in the form that momentum and weight decay need.
+        # A pretrained model often comes in evaluation mode as a whole. Only single layers are meant to stay.
+        frozen = frozen_layers(model) if any(layer.training for layer in model.modules()) else {}
+        _train_all_but(model, frozen)
         if any(map(is_lazy, [*model.parameters(), *model.buffers()])):
-            with torch.no_grad():
-                model.eval()(prepared(task, read(task.train, spread(task.train, 2))[0].cpu()))
-    return model.train()
+            with torch.no_grad(), evaluating(model):
+                model(prepared(task, read(task.train, spread(task.train, 2))[0].cpu()))
+    return model
+
+
+def frozen_layers(model: nn.Module) -> dict[str, nn.Module]:
+    """Those that are in evaluation mode."""
+    return {name: layer for name, layer in model.named_modules() if not layer.training}
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Evaluation mode for a block. Afterwards, a layer that was in it before stays in it."""
+    frozen = frozen_layers(model)
+    model.eval()
+    try:
+        yield
+    finally:
+        _train_all_but(model, frozen)
+
+
+def _train_all_but(model: nn.Module, frozen: dict[str, nn.Module]) -> None:
+    model.train()
+    for layer in frozen.values():
+        layer.training = False
 
 
 def prepared(task: Task, inputs: Tensor) -> Tensor:
@@ -45,7 +74,7 @@ def untrained_outputs(task: Task, count: int, device: torch.device) -> tuple[Ten
 
 def loss_on(task: Task, device: torch.device) -> Loss:
     """The task's loss, with any tensors of its own (class weights, say) on `device`."""
-    return deepcopy(task.loss).to(device) if isinstance(task.loss, nn.Module) else task.loss
+    return outputs_first(deepcopy(task.loss).to(device) if isinstance(task.loss, nn.Module) else task.loss)
 
 
 def diverging_loss_on(task: Task, device: torch.device) -> Loss:

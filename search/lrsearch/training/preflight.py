@@ -1,6 +1,11 @@
-"""Tries a task on a few batches, so that its faults show once, before any trial is spent."""
+"""Tries a task on a few telling batches, so that its faults show once, before any trial is spent.
 
+The metric needs whole data sets, and is left to `Pack.rehearse`.
+"""
+
+import math
 import warnings
+from dataclasses import replace
 from itertools import combinations
 
 import torch
@@ -8,21 +13,26 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.spaces import point_in
 from lrsearch.errors import LrsearchError
 from lrsearch.training.boosting import boosted, picture
 from lrsearch.training.data import read, size, spread
+from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.choice import engine_name
-from lrsearch.training.faults import users_code
-from lrsearch.training.models import loss_on, new_model, prepared
+from lrsearch.training.engines.reference import TorchEngine
+from lrsearch.training.faults import described, users_code
+from lrsearch.training.models import frozen_layers, loss_on, new_model, prepared
 from lrsearch.training.randomness import CPU, seeded
+from lrsearch.training.scoring import Scorer
 from lrsearch.training.staging import open_device, with_chosen_data
 from lrsearch.training.task import Data, Multiscale, Task
 
 _SCORED_EXAMPLES = 256
+_LOSSES = ("loss", "entropy", "_error", "_deviance")
 
 
-def preflight(task: Task, training: TrainingSettings, device: str) -> None:
-    """Raise LrsearchError, with the user's traceback if there is one, unless `task` can be trained."""
+def preflight(task: Task, training: TrainingSettings, device: str) -> list[str]:
+    """Raise LrsearchError, with the user's traceback, unless `task` can be trained. Returns any notes."""
     where = open_device(device)
     engine_name(task, training, where)
     _check_direction(task)
@@ -33,23 +43,32 @@ def preflight(task: Task, training: TrainingSettings, device: str) -> None:
             task = with_chosen_data(task, training)
         with users_code("making its model"):
             model = _checked_model(task).to(where)
+        notes = _note_on_modes(model)
 
         examples, batch_size = size(task.train), training.batch_size
         with users_code("training on a batch"):
-            _try_update(task, model, min(batch_size, examples), where)
+            _try_update(task, model, training, min(batch_size, examples), where)
         if examples > batch_size and (last := examples % batch_size):
             with users_code(
                 f"training on an epoch's last batch, which holds {last} of the {examples} examples at "
                 f"training.batch_size = {batch_size} (another batch size avoids that)"
             ):
-                _try_update(task, model, last, where)
+                _try_update(task, model, training, last, where)
 
         for name, data in (("validation", task.validation), ("test", task.test)):
             if data is not None:
                 with users_code(f"scoring its {name} data"), torch.no_grad():
-                    _try_metric(task, model.eval(), data, batch_size, where)
+                    _try_outputs(task, model.eval(), data, batch_size, where)
     if task.multiscale:
         _check_grids(task, task.multiscale, training, device)
+    return notes
+
+
+def _note_on_modes(model: nn.Module) -> list[str]:
+    frozen = frozen_layers(model)
+    outermost = [name for name in frozen if name and name.rpartition(".")[0] not in frozen]
+    listed = ", ".join(outermost[:4]) + (f" and {len(outermost) - 4} more" if len(outermost) > 4 else "")
+    return [f"These layers were made in evaluation mode, and train in it: {listed}."] if outermost else []
 
 
 def _check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings, device: str) -> None:
@@ -71,20 +90,25 @@ def _check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings,
     try:
         with seeded(0), users_code("counting examples"), torch.no_grad():
             counting = task.counting_recognised(multiscale)
-            _try_metric(counting, new_model(task, 0).eval(), task.train, training.batch_size, CPU)
+            engine = TorchEngine(EngineSetup(counting, training.optimizer, training.batch_size, CPU))
+            engine.start(0, new_model(task, 0), momentum=0.0, weight_decay=0.0)
+            inputs, targets = read(task.train, spread(task.train, _SCORED_EXAMPLES))
+            scorer = Scorer(counting, (inputs, targets), training.batch_size, CPU)
+            scorer.scores(engine, engine.weights(), [0])[0].checked()
     except LrsearchError as error:
         raise LrsearchError(f"Multiscale.recognised, which works as a metric does, failed. {error}") from None
 
 
 def _check_direction(task: Task) -> None:
-    from_torch = getattr(task.metric, "__module__", "") in ("torch.nn.functional", "torch.nn.modules.loss")
-    is_loss = task.metric is task.loss or (
-        from_torch and task.metric_name.lower().endswith(("loss", "entropy"))
-    )
+    metric, name = getattr(task.metric, "func", task.metric), task.metric_name.lower()
+    library = (getattr(metric, "__module__", None) or "").partition(".")[0]
+    is_loss = task.metric is task.loss or (library in ("torch", "sklearn") and name.endswith(_LOSSES))
     if is_loss and task.goal == "maximize":
         raise LrsearchError(
             f'The metric {task.metric_name} is a loss, so the Task needs direction="minimize".'
         )
+    if library == "sklearn" and name.endswith("_score") and task.goal == "minimize":
+        raise LrsearchError(f'A larger {task.metric_name} is better, so the Task needs direction="maximize".')
 
 
 def _checked_model(task: Task) -> nn.Module:
@@ -97,30 +121,57 @@ def _checked_model(task: Task) -> nn.Module:
             "Task.model must make a new model at each call, but two calls shared parameters, so each trial "
             "would go on from the last. Build the model inside the function, or return a copy.deepcopy of it."
         )
+    if isinstance(task.loss, nn.Module) and any(each.requires_grad for each in task.loss.parameters()):
+        raise LrsearchError(
+            "Task.loss has parameters of its own, which nothing would train. Move them into the model, "
+            "or freeze them with requires_grad_(False)."
+        )
     return model
 
 
-def _try_update(task: Task, model: nn.Module, count: int, device: torch.device) -> None:
+def _try_update(
+    task: Task, model: nn.Module, training: TrainingSettings, count: int, device: torch.device
+) -> None:
     inputs, targets = read(task.train, _telling_rows(task.train, count))
     outputs = _outputs(task, model, inputs.to(device))
     if task.loss is cross_entropy and (outputs.ndim < 2 or outputs.shape[1] < 2):
         raise LrsearchError(
-            f"The default loss, cross-entropy, needs one output per class; got {_kind(outputs)}. "
+            f"The default loss, cross-entropy, needs one output per class; got {described(outputs)}. "
             "For one number per example, give the Task a loss, such as loss=torch.nn.functional.mse_loss."
         )
     loss = loss_on(task, device)(outputs, targets.to(device))
     if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
         raise LrsearchError(
-            f"Task.loss must return the mean loss, a scalar tensor with a gradient; got {_kind(loss)}."
+            f"Task.loss must return the mean loss, a scalar tensor with a gradient; got {described(loss)}."
         )
     if not loss.isfinite():
         raise LrsearchError(
             f"An untrained model must have a finite loss; got {loss.item()}. Is there NaN in the data?"
         )
-    torch.autograd.backward(loss)
+    _check_pairing(task, outputs.detach(), targets.to(device))
+    # The update itself, as the engine makes it, at a rate of 0.
+    engine = TorchEngine(
+        EngineSetup(replace(task, train=(inputs, targets)), training.optimizer, count, device)
+    )
+    engine.start(0, model, point_in(training.momentum), point_in(training.weight_decay, 1))
+    engine.advance(torch.arange(count)[None], torch.zeros(1, 1, dtype=torch.float64))
 
 
-def _try_metric(task: Task, model: nn.Module, data: Data, batch_size: int, device: torch.device) -> None:
+def _check_pairing(task: Task, outputs: Tensor, targets: Tensor) -> None:
+    """(n, 1) against (n,) broadcasts to (n, n). A loss that does so is blind to which target is whose."""
+    if {outputs.shape, targets.shape} != {(len(targets),), (len(targets), 1)}:
+        return
+    loss, perfect = loss_on(task, outputs.device), targets.reshape(outputs.shape).to(outputs.dtype)
+    others = targets.roll(1, 0)
+    own, mixed, none = (float(loss(perfect, each)) for each in (targets, others, torch.zeros_like(targets)))
+    if math.isclose(own, mixed, rel_tol=1e-5) and own != none and not torch.equal(targets, others):
+        raise LrsearchError(
+            f"The loss compares every output with every target: it got outputs {tuple(outputs.shape)} "
+            f"and targets {tuple(targets.shape)}. Give them the same shape, as with targets.unsqueeze(1)."
+        )
+
+
+def _try_outputs(task: Task, model: nn.Module, data: Data, batch_size: int, device: torch.device) -> None:
     inputs, targets = read(data, _telling_rows(data, min(size(data), _SCORED_EXAMPLES)))
     outputs = torch.cat(
         [_outputs(task, model, batch.to(device)) for batch in torch.split(inputs, batch_size)]
@@ -129,13 +180,6 @@ def _try_metric(task: Task, model: nn.Module, data: Data, batch_size: int, devic
         raise LrsearchError(
             "The data that scores a task must not give NaN, but its outputs or targets hold one."
         )
-    if isinstance(data, tuple):  # a metric may need to see every class
-        outputs, targets = outputs[torch.arange(size(data)) % len(outputs)], data[1]
-    score = task.metric(outputs, targets.cpu())
-    try:
-        float(score)
-    except (TypeError, ValueError, RuntimeError):
-        raise LrsearchError(f"Task.metric must return one number; got {_kind(score)}.") from None
 
 
 def _outputs(task: Task, model: nn.Module, inputs: Tensor) -> Tensor:
@@ -143,7 +187,7 @@ def _outputs(task: Task, model: nn.Module, inputs: Tensor) -> Tensor:
     if not isinstance(outputs, Tensor) or outputs.shape[:1] != inputs.shape[:1]:
         raise LrsearchError(
             f"The model must return one tensor with a row for each example; for a batch of {len(inputs)} "
-            f"it gave {_kind(outputs)}."
+            f"it gave {described(outputs)}."
         )
     return outputs
 
@@ -156,9 +200,3 @@ def _telling_rows(data: Data, count: int) -> Tensor:
             rows = part.reshape(len(part), -1)
             extremes += [int(rows.amax(dim=1).double().argmax()), int(rows.amin(dim=1).double().argmin())]
     return torch.cat([torch.tensor(extremes[::-1]), spread(data, count)])[:count]
-
-
-def _kind(value: object) -> str:
-    if isinstance(value, Tensor):
-        return f"a tensor of shape {tuple(value.shape)}"
-    return f"a {type(value).__name__}"

@@ -25,6 +25,10 @@ class Run:
         self.history: list[EpochResult] = []
         """One entry for each finished epoch. Every number in it is finite."""
         self.diverged = False
+        self.error: BaseException | None = None
+        """What the task's code raised for this run alone, which ends it."""
+        self.ignores_input = False
+        """Whether the last epoch's model gave one answer to every example."""
         self._rung = 0
         self._stopped = False
         self._epochs = epochs
@@ -37,8 +41,13 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        """Whether every epoch is done, the stopping rule is met, or the run has diverged."""
-        return self.diverged or self._stopped or len(self.history) == self._epochs
+        """Whether every epoch is done, the stopping rule is met, or the run has diverged or failed."""
+        return self.diverged or bool(self.error) or self._stopped or len(self.history) == self._epochs
+
+    @property
+    def dead(self) -> bool:
+        """Whether it came to its end as a model that ignores its input, as one whose ReLUs have died does."""
+        return self.ignores_input and self.finished and not (self.diverged or self.error)
 
     @property
     def grid(self) -> int | None:

@@ -21,18 +21,18 @@ Carried: TypeAlias = Literal["weights", "gradient", "square"]
 
 
 def accuracy(outputs: Tensor, targets: Tensor) -> float:
-    """The share of examples whose largest output is at their label."""
-    return int(hits(outputs, targets)) / targets.numel()
+    """The share of labels at which the output is largest. Negative ones are padding, and do not count."""
+    check_classes(outputs, targets)
+    return int((outputs.argmax(dim=1) == targets).sum()) / int((targets >= 0).sum())
 
 
-def hits(outputs: Tensor, targets: Tensor) -> Tensor:
+def check_classes(outputs: Tensor, targets: Tensor) -> None:
     if outputs.ndim < 2 or outputs.shape[1] < 2 or targets.shape != outputs.shape[:1] + outputs.shape[2:]:
         raise LrsearchError(
             "The default metric, accuracy, needs one output per class and one label per example; got outputs "
             f"{tuple(outputs.shape)} and targets {tuple(targets.shape)}. For anything else, give the Task "
             'a loss, a metric and its direction, such as loss=mse_loss, metric=l1_loss, direction="minimize".'
         )
-    return (outputs.argmax(dim=1) == targets).sum()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,26 @@
-"""What a worker process is told when it starts."""
+"""What a worker process and its supervisor tell each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Activity(NamedTuple):
+    """The epoch that a worker is about to train."""
+
+    worker: int
+    jobs: list[str]
+    """None while it waits for work."""
+    patience: float
+    """The seconds after which it counts as hung."""
+
+
+class Death(NamedTuple):
+    worker: int
+    jobs: list[str]
+    """Those that it was training."""
+    hung: bool
+    message: str
 
 
 @dataclass(frozen=True)
@@ -22,3 +40,7 @@ class Assignment:
     """How many workers this machine runs. None is one for each device."""
     leads: bool = True
     """The first worker checks the task and deals out the devices. The others start once it is ready."""
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The task's options with their secrets, which the stored settings lack."""
+    deaths: Sequence[Death] = ()
+    """Of the workers that this one replaces."""

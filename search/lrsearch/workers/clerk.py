@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 from optuna.exceptions import UpdateFinishedTrialError
@@ -16,6 +17,7 @@ from lrsearch.study.roster import Roster
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome
 from lrsearch.study.writing import Ending, Report, end_trial, fail_trial, report_epochs
+from lrsearch.workers.assignment import Death
 from lrsearch.workers.checkpoints import Checkpoints
 from lrsearch.workers.dispatcher import Claim, Dispatcher
 
@@ -36,14 +38,19 @@ class Clerk:
         engine: str,
         checkpoints: Checkpoints,
         notify: Callable[[str], None],
+        deaths: Sequence[Death],
     ) -> None:
         self._publisher = Publisher(study)
         self._database = study.database
         self._checkpoints = checkpoints
         self._notify = notify
         self._roster = self._database.patiently(lambda: Roster(study, device, engine), notify)
+        self.number = self._roster.me.number
         self.crashed_jobs: set[str] = set()
-        self._dispatcher = Dispatcher(study, self._roster, self.crashed_jobs)
+        self._dispatcher = Dispatcher(study, self._roster, self.crashed_jobs, deaths)
+        for death in deaths:
+            self._database.patiently(partial(self._roster.strike_off, death.worker), notify)
+            self.crashed_jobs.update(death.jobs)
         self._errands = ThreadPoolExecutor(1, "clerk")
         self._pending: dict[str, Future[None]] = {}
         self._ready: deque[Claim] = deque()

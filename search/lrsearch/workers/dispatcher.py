@@ -1,18 +1,23 @@
 """Hands out jobs, each to one worker, and takes back those of workers that are gone."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lrsearch.config.runs import RunSpec, derive_seed
+from lrsearch.config.runs import RunSpec, confirmation_seed, derive_seed
 from lrsearch.results.standing import Standing
 from lrsearch.study.advisor import Advisor
 from lrsearch.study.contest import SearchJob, next_search_job, unstarted_named
 from lrsearch.study.jobs import is_confirmation, is_searched
+from lrsearch.study.ledger import count_faults
 from lrsearch.study.roster import Roster
 from lrsearch.study.stored import StoredStudy
 from lrsearch.study.trials import Outcome, Trial
 from lrsearch.study.writing import fail_trial, start_trial
+from lrsearch.workers.assignment import Death
+
+SUSPECT = 2
+"""A job that has failed this often may be what brings its pack down."""
 
 
 @dataclass(eq=False)
@@ -38,7 +43,10 @@ class _Given:
 class Dispatcher:
     """Used by one thread. Each method may be repeated after a database error."""
 
-    def __init__(self, study: StoredStudy, roster: Roster, crashed_jobs: Collection[str]) -> None:
+    def __init__(
+        self, study: StoredStudy, roster: Roster, crashed_jobs: Collection[str], deaths: Sequence[Death] = ()
+    ) -> None:
+        self._deaths = {death.worker: death for death in deaths}
         self._study = study
         self._roster = roster
         self._advisor = Advisor(study.header)
@@ -95,6 +103,9 @@ class Dispatcher:
                 # Also a trial whose start was stored although the database reported an error.
                 if trial.id not in self.held:
                     found.append((trial, Outcome.RETURNED, "Its worker handed it back."))
+            elif death := self._deaths.get(trial.worker):
+                kind = Outcome.HUNG if death.hung else Outcome.LOST
+                found.append((trial, kind if trial.job in death.jobs else Outcome.RETURNED, death.message))
             elif roster.has_left(trial.worker):
                 found.append((trial, Outcome.RETURNED, "Its worker has left."))
             elif roster.is_silent(trial.worker):
@@ -109,7 +120,13 @@ class Dispatcher:
 
     def _retry(self, standing: Standing, avoid: Collection[str]) -> _Given | None:
         planned = standing.plan.jobs() if standing.plan else {}
+        attempts = standing.search.attempts | standing.reruns.attempts
+        running = standing.search.under_way + standing.reruns.under_way
+        # Suspects never share a pack, so that only the guilty one uses up its retries.
+        has_suspect = any(t.id in self.held and count_faults(attempts[t.job]) >= SUSPECT for t in running)
         for job, trial in (standing.search.to_retry | standing.reruns.to_retry).items():
+            if has_suspect and count_faults(attempts[job]) >= SUSPECT:
+                continue
             # A confirmation run is dropped if the search has since moved on to other finalists.
             if job not in avoid and (job in planned or not is_confirmation(job)):
                 return _Given(job, trial.spec)
@@ -124,9 +141,9 @@ class Dispatcher:
         for job, (number, seed) in standing.plan.jobs().items():
             if job not in standing.reruns.attempts:
                 candidate = next(trial for trial in standing.ranking if trial.number == number)
-                # Every candidate meets the same seeds, so that their scores can be paired.
-                spec = replace(candidate.spec, seed=derive_seed(settings.seed, "confirm", seed))
-                return _Given(job, spec)
+                # What is confirmed is what would be exported, so no run reacts to scores of its own.
+                spec = candidate.replay(settings.training.epochs)
+                return _Given(job, replace(spec, seed=confirmation_seed(settings.seed, seed)))
         return None
 
     def _propose(self, job: SearchJob) -> dict[str, Any]:

@@ -1,21 +1,25 @@
 """A worker's way into a study. Everything is checked before anything is written."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from lrsearch.config.settings import Settings
 from lrsearch.config.spaces import point_in
 from lrsearch.results.standing import Standing
 from lrsearch.schedules import Range
+from lrsearch.schedules.parameters import TINY
+from lrsearch.study import tables
 from lrsearch.study.database import Database
 from lrsearch.study.stored import StoredStudy
-from lrsearch.training.devices import assign_devices, is_better_on_cores
+from lrsearch.training.devices import assign_devices, is_better_on_cores, usable_devices
 from lrsearch.training.loop import Pack
 from lrsearch.training.peak_range import find_peak_range
 from lrsearch.training.preflight import preflight
+from lrsearch.training.staging import held, open_device
 from lrsearch.training.task import Task
-from lrsearch.workers.assignment import Assignment
-from lrsearch.workers.tasks import load_allowed_task, summarise
+from lrsearch.workers.assignment import Assignment, Death
+from lrsearch.workers.tasks import check_task, load_allowed_task, summarise, untrained_seeds
 
 LEAST_ROUNDS = 8
 """By default, a machine's packs together hold at most this part of the budget, so that the search learns."""
@@ -29,6 +33,9 @@ class Post:
     pack: Pack
     devices: list[str]
     """This worker's, and then those of the workers that are to start next."""
+    epoch_seconds: float
+    deaths: list[Death]
+    options: dict[str, Any] = field(repr=False)
 
     @property
     def device(self) -> str:
@@ -37,9 +44,9 @@ class Post:
 
 def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
     database, name = Database(assignment.storage), assignment.name
-    devices = (
-        assign_devices(assignment.device, assignment.workers) if assignment.leads else [assignment.device]
-    )
+    devices = [assignment.device]
+    if assignment.leads:
+        devices = usable_devices(assignment.device, assignment.workers, notify)
 
     existing: StoredStudy | None
     if assignment.settings is None:
@@ -48,21 +55,28 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
     else:
         existing = database.patiently(lambda: StoredStudy.find(database, name), notify)
         settings = Settings.read(assignment.settings)
+    database.check_writable()
+    # Optuna refuses tables of another version, which is best learnt before the task has been loaded.
+    database.patiently(lambda: tables.has_tables(database) and database.storage, notify)
     results = 0
     if existing:
         existing.header.check_settings(existing.name, settings)
         database.patiently(existing.refresh, notify)
         results = len(Standing(existing).search.results)
 
-    task = load_allowed_task(settings, assignment.task)
+    options = assignment.options or settings.options
+    task = load_allowed_task(settings, assignment.task, options)
     if is_better_on_cores(assignment.device, task, settings.training):
         devices = assign_devices("cpu", assignment.workers)
     device = devices[0]
-    if assignment.leads:
-        preflight(task, settings.training, device)
+    task = held(task, open_device(device))
+    for note in preflight(task, settings.training, device) if assignment.leads else ():
+        notify(note)
     most_runs = pack_limit(settings, results, assignment.workers or len(devices))
     pack = Pack(task, settings.training, device, most_runs)
-    summary = summarise(task, pack)
+    is_known = existing and existing.header.task.fingerprint is not None
+    rehearsal = pack.rehearse(untrained_seeds(settings)[: 1 if is_known else None], test=not is_known)
+    summary = summarise(task, pack, device, rehearsal.untrained)
 
     if existing:
         study = existing
@@ -71,13 +85,19 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> Post:
         study = database.patiently(
             lambda: StoredStudy.create(database, name, settings, summary, peak), notify
         )
-    study.header.check_task(study.name, summary)
+    check_task(study, summary, pack, device)
+    if study.header.task.fingerprint is None:
+        database.patiently(lambda: study.adopt_task(summary), notify)
     if assignment.settings:
         database.patiently(lambda: study.adjust(settings, assignment.insisted), notify)
     database.patiently(study.refresh, notify)
 
     standing = Standing(study)
-    return Post(study, pack, devices[: max(1, standing.search_left + standing.confirmation_left)])
+    if assignment.leads and not standing.search_left + standing.confirmation_left:
+        notify(f"Nothing was trained: the study {study.name!r} is done, and this is its stored answer.")
+    devices = devices[: max(1, standing.search_left + standing.confirmation_left)]
+    deaths = [Death(*death) for death in assignment.deaths]
+    return Post(study, pack, devices, rehearsal.epoch_seconds, deaths, options)
 
 
 def pack_limit(settings: Settings, results: int, workers: int) -> int:
@@ -93,8 +113,11 @@ def pack_limit(settings: Settings, results: int, workers: int) -> int:
 
 
 def _peak(settings: Settings, task: Task, device: str, notify: Callable[[str], None]) -> float | Range:
-    if settings.schedules.peak != "auto":
+    if isinstance(settings.schedules.peak, float | Range):
         return settings.schedules.peak
+    if not settings.trials and not settings.schedules.peak:  # Should it get some, they start from these.
+        peaks = [schedule.peak for schedule in settings.schedules.named.values()]
+        return Range(max(TINY, min(peaks) / 10), min(1000, 3 * max(peaks)), log=True)
     training = settings.training
     momentum, weight_decay = point_in(training.momentum), point_in(training.weight_decay)
     found = find_peak_range(task, training, device, momentum, weight_decay, settings.seed)

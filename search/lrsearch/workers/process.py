@@ -1,10 +1,11 @@
 """The main program of a worker process: `python -m lrsearch.workers.process`.
 
 It reads its assignment from standard input and writes JSON messages to standard output. It stops, and
-hands its trials back, on SIGINT, on SIGTERM, and when standard input closes, which is how its
+hands its trials back, on SIGINT, SIGTERM and SIGHUP, and when standard input closes, which is how its
 supervisor says "stop" and also what happens if the supervisor is killed.
 """
 
+import faulthandler
 import json
 import multiprocessing
 import os
@@ -17,7 +18,9 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, NoReturn
 
 from lrsearch.errors import LrsearchError
+from lrsearch.passwords import hide_known_secrets
 from lrsearch.workers.assignment import Assignment
+from lrsearch.workers.signals import DUMP_AND_DIE, stop_signals
 
 if TYPE_CHECKING:
     from lrsearch.workers.clerk import Clerk
@@ -35,7 +38,11 @@ class WorkerProcess:
         os.dup2(2, 1)
 
     def main(self) -> NoReturn:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        # These write from C, so they need neither the GIL nor a sound interpreter.
+        faulthandler.enable(self._messages, all_threads=False)
+        if hasattr(faulthandler, "register"):
+            faulthandler.register(DUMP_AND_DIE, self._messages, chain=True)
+        for number in stop_signals():
             signal.signal(number, lambda *_: self._stops.put(None))
         # A forked DataLoader worker has none of our threads, and would otherwise shrug SIGTERM off.
         if hasattr(os, "register_at_fork"):
@@ -48,7 +55,7 @@ class WorkerProcess:
         except LrsearchError as error:
             self._leave("error", str(error))
         except BaseException:
-            self._leave("error", traceback.format_exc())
+            self._leave("error", hide_known_secrets(traceback.format_exc()))
         self._leave("done")
 
     def _work(self, assignment: Assignment) -> None:
@@ -68,9 +75,14 @@ class WorkerProcess:
             self._send("note", text)
 
         post = join(assignment, notify)
-        worker = Worker(post, notify, on_result=lambda: self._send("result"))
+        worker = Worker(
+            post,
+            notify,
+            on_result=lambda: self._send("result"),
+            on_activity=lambda activity: self._send("activity", activity),
+        )
         self._clerk = worker.clerk
-        self._send("ready", post.devices)
+        self._send("ready", {"devices": post.devices, "options": post.options})
         worker.work()
 
     def _watch_input(self) -> None:
@@ -89,7 +101,8 @@ class WorkerProcess:
             self._clerk.close(timeout)
         with self._leaving:
             self._send(kind, detail)
-            sys.stdout.flush()
+            with suppress(OSError, ValueError):  # The terminal may be gone.
+                sys.stdout.flush()
             for child in multiprocessing.active_children():
                 child.kill()
             os._exit(1 if kind == "error" else 0)

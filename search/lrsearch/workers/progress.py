@@ -12,11 +12,11 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from lrsearch.results.scores import score_text
 from lrsearch.results.status import seconds_left
-from lrsearch.results.summary import Summary
+from lrsearch.results.summary import Summary, counts_text
 from lrsearch.study.database import Database, DatabaseError
 from lrsearch.study.stored import StoredStudy
+from lrsearch.study.trials import RUINED
 
 LOG_SECONDS = 10.0
 """The least time between lines, where they cannot be redrawn in place."""
@@ -33,7 +33,9 @@ def progress_line(summary: Summary) -> tuple[str, str]:
         parts = [f"Confirmation: {size - standing.confirmation_left}/{size} runs"]
     if standing.ranking:
         best = standing.ranking[0]
-        parts.append(f"best so far {score_text(best.accuracy)} ({best.name or best.entrant})")
+        parts.append(f"best so far {summary.search_text(best.accuracy)} ({best.name or best.entrant})")
+    elif ruined := {outcome.value: summary.counts[outcome] for outcome in RUINED if summary.counts[outcome]}:
+        parts.append(counts_text(ruined))
     left = None if standing.done else seconds_left(summary)
     return ", ".join(parts), "" if left is None else f", about {timedelta(seconds=round(left))} left"
 

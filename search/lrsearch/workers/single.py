@@ -1,6 +1,6 @@
 """One run, in the calling process, through the same loop as every trial."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,13 +12,17 @@ from torch import nn
 from lrsearch.config.runs import EpochResult, GridEpoch, RunSpec
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
+from lrsearch.outputs import WEIGHTS, write_output
+from lrsearch.results.scores import ScoreFormat
 from lrsearch.schedules import Schedule
 from lrsearch.study.stored import StoredStudy
-from lrsearch.training.devices import assign_devices, is_better_on_cores
+from lrsearch.training.devices import is_better_on_cores, usable_devices
+from lrsearch.training.faults import users_code
 from lrsearch.training.loop import Pack
 from lrsearch.training.preflight import preflight
 from lrsearch.training.runs import serialised
-from lrsearch.workers.tasks import load_allowed_task, summarise
+from lrsearch.training.staging import held, open_device
+from lrsearch.workers.tasks import check_task, load_allowed_task, summarise
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class Training:
     diverged: bool
     test_accuracy: float | None
     model: nn.Module
+    dead: bool
+    """Whether the model gives one answer to every example."""
+    score_text: ScoreFormat
 
     @property
     def accuracy(self) -> float | None:
@@ -45,10 +52,7 @@ class Training:
         """Write the weights, for `model.load_state_dict(torch.load(path))`."""
         if self.diverged:
             raise LrsearchError("The run diverged, so it has no weights worth saving.")
-        try:
-            Path(path).write_bytes(serialised(self.model.state_dict()))
-        except OSError as error:
-            raise LrsearchError(f"Cannot write {path}: {error.strerror}.") from None
+        write_output(Path(path), serialised(self.model.state_dict()), *WEIGHTS)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""
@@ -56,6 +60,7 @@ class Training:
         return {
             "schedule": self.schedule.to_dict(),
             **{name: getattr(self, name) for name in plain},
+            "dead": self.dead,
             "epochs": [asdict(epoch) for epoch in self.epochs],
         }
 
@@ -66,27 +71,44 @@ def train_once(
     spec: RunSpec,
     requested: str,
     notify: Callable[[str], None],
+    options: Mapping[str, Any],
     must_match: StoredStudy | None = None,
 ) -> Training:
-    [device] = assign_devices(requested, 1)
+    """`options` supplies any secrets that `settings` lacks."""
+    [device] = usable_devices(requested, 1, notify)
     with _one_thread():
-        task = load_allowed_task(settings, task_file)
+        task = load_allowed_task(settings, task_file, options)
         if is_better_on_cores(requested, task, settings.training):
             device = "cpu"
-        preflight(task, settings.training, device)
+        task = held(task, open_device(device))
+        notes = preflight(task, settings.training, device)
         pack = Pack(task, settings.training, device)
         if must_match:
-            must_match.header.check_task(must_match.name, summarise(task, pack))
-        for note in pack.notes:
+            # What is overridden may differ. The task that the study's own settings make may not.
+            own, stored, own_pack = task, must_match.settings, pack
+            if stored.options != settings.options:
+                own = held(load_allowed_task(stored, task_file, options), open_device(device))
+            if own is not task or stored.training != settings.training:
+                own_pack = Pack(own, stored.training, device)
+            check_task(must_match, summarise(own, own_pack, device, []), own_pack, device)
+            del own, own_pack
+        untrained = pack.rehearse([spec.seed], test=True).untrained
+        for note in notes + pack.notes:
             notify(note)
-        run = pack.add(spec)
-        while not run.finished:
-            pack.train_epoch()
-            if not run.diverged:
-                last, epoch = run.history[-1], f"{len(run.history)}/{settings.training.epochs}"
-                if isinstance(last, GridEpoch):
-                    epoch += f", grid {last.grid}, {last.recognised:.1%} recognised"
-                notify(f"Epoch {epoch}: loss {last.loss:.4f}, {task.metric_name} {last.accuracy:.4f}")
+        with users_code("training"):
+            run = pack.add(spec)
+            while not run.finished:
+                pack.train_epoch()
+                if run.error:
+                    raise run.error
+                score_text = ScoreFormat([*(epoch.accuracy for epoch in run.history[-1:]), *untrained])
+                if not run.diverged:
+                    last, epoch = run.history[-1], f"{len(run.history)}/{settings.training.epochs}"
+                    if isinstance(last, GridEpoch):
+                        epoch += f", grid {last.grid}, {last.recognised:.1%} recognised"
+                    loss = ScoreFormat([last.loss])(last.loss)
+                    notify(f"Epoch {epoch}: loss {loss}, {task.metric_name} {score_text(last.accuracy)}")
+            test_accuracy = pack.test(run)
         return Training(
             schedule=run.schedule,
             seed=spec.seed,
@@ -96,7 +118,9 @@ def train_once(
             engine=pack.engine_name,
             epochs=run.history,
             diverged=run.diverged,
-            test_accuracy=pack.test(run),
+            dead=run.dead,
+            score_text=score_text,
+            test_accuracy=test_accuracy,
             model=pack.model(run),
         )
 

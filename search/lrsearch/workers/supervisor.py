@@ -4,60 +4,22 @@ Workers are new interpreters that import nothing of the caller's, so a notebook 
 `__main__` guard can start them, and the caller never has to import torch.
 """
 
-import json
-import os
+import signal
 import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from lrsearch.errors import LrsearchError
-from lrsearch.workers.assignment import Assignment
+from lrsearch.workers.assignment import Activity, Assignment, Death
+from lrsearch.workers.children import Child, Inbox
 
 MOST_DEATHS_IN_A_ROW = 5
 STOP_SECONDS = 4.0
 TICK_SECONDS = 1.0
-
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-
-
-class _Child:
-    def __init__(
-        self, assignment: Assignment, inbox: "SimpleQueue[tuple[_Child, str, Any]]", deaths: int
-    ) -> None:
-        self.assignment = assignment
-        self.deaths = deaths
-        """How many of its predecessors died since one of them last gave a result."""
-        self.said_goodbye = False
-        # -P keeps the working directory off the path, where a user's random.py would shadow Python's.
-        command = [sys.executable, "-P", "-m", "lrsearch.workers.process"]
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, bufsize=0, env=os.environ | _ONE_THREAD
-        )
-        assert self.process.stdin
-        self._input = self.process.stdin
-        with suppress(BrokenPipeError):
-            self._input.write(json.dumps(asdict(assignment)).encode() + b"\n")
-        threading.Thread(target=self._relay, args=(inbox,), daemon=True).start()
-
-    def ask_to_stop(self) -> None:
-        self._input.close()
-
-    def _relay(self, inbox: "SimpleQueue[tuple[_Child, str, Any]]") -> None:
-        assert self.process.stdout
-        with self.process.stdout as messages:
-            for line in messages:
-                # Start-up hooks may print, and a killed process may leave half a line.
-                with suppress(ValueError, TypeError):
-                    kind, detail = json.loads(line)
-                    inbox.put((self, kind, detail))
-        inbox.put((self, "exit", self.process.wait()))
 
 
 class Supervisor:
@@ -65,8 +27,8 @@ class Supervisor:
         """`tick` is called about once a second, from when the study exists."""
         self._notify = notify
         self._tick = tick
-        self._inbox: SimpleQueue[tuple[_Child, str, Any]] = SimpleQueue()
-        self._children: list[_Child] = []
+        self._inbox: Inbox = SimpleQueue()
+        self._children: list[Child] = []
         self._ready = False
         self._done = False
         self._problem = "The workers were stopped before the study was done. Run it again to go on."
@@ -75,34 +37,39 @@ class Supervisor:
         """Return when the study is done, or raise with the reason why the workers gave up."""
         try:
             self._start(assignment)
-            next_tick = 0.0
+            ticked = time.monotonic()
             # A paused or stuck worker must not hold up a study that the others have finished.
             while self._children and not self._done:
                 with suppress(Empty):
                     self._handle(*self._inbox.get(timeout=TICK_SECONDS))
-                if self._ready and time.monotonic() >= next_tick:
+                if self._ready and (passed := time.monotonic() - ticked) >= TICK_SECONDS:
+                    ticked += passed
+                    for child in self._children:
+                        # More has passed only if this process was suspended too, or has messages unread.
+                        child.watch(min(passed, 2 * TICK_SECONDS))
                     self._tick()
-                    next_tick = time.monotonic() + TICK_SECONDS
         finally:
             self._stop_all()
         if not self._done:
             raise LrsearchError(self._problem)
 
     def _start(self, assignment: Assignment, deaths: int = 0) -> None:
-        self._children.append(_Child(assignment, self._inbox, deaths))
+        self._children.append(Child(assignment, self._inbox, deaths))
 
-    def _handle(self, child: _Child, kind: str, detail: Any) -> None:
+    def _handle(self, child: Child, kind: str, detail: Any) -> None:
         match kind:
             case "note":
                 self._notify(detail)
             case "result":
                 child.deaths = 0
+            case "activity":
+                child.activity, child.stalled = Activity(*detail), 0.0
             case "ready":
                 self._ready = True
                 # From here on the stored settings rule, even for a worker that replaces this one.
-                child.assignment = replace(child.assignment, settings=None)
+                child.assignment = replace(child.assignment, settings=None, options=detail["options"])
                 if child.assignment.leads:
-                    self._start_followers(child, detail)
+                    self._start_followers(child, detail["devices"])
             case "done" | "stopped":
                 child.said_goodbye = True
                 self._done |= kind == "done"
@@ -112,22 +79,30 @@ class Supervisor:
             case "exit":
                 self._bury(child, detail)
 
-    def _start_followers(self, leader: _Child, devices: list[str]) -> None:
+    def _start_followers(self, leader: Child, devices: list[str]) -> None:
         follower = replace(leader.assignment, leads=False, workers=len(devices))
         leader.assignment = replace(follower, device=devices[0])
         for device in devices[1:]:
             self._start(replace(follower, device=device))
 
-    def _bury(self, child: _Child, status: int) -> None:
+    def _bury(self, child: Child, status: int) -> None:
         self._children.remove(child)
         child.ask_to_stop()
         if not child.said_goodbye:
-            ending = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-            if child.deaths + 1 < MOST_DEATHS_IN_A_ROW:
-                self._notify(f"A worker {ending}; starting another.")
-                self._start(child.assignment, child.deaths + 1)
+            ending, stack, assignment = _ending(child, status), child.stack(), child.assignment
+            is_news = True
+            if activity := child.activity:
+                # A job that kills again is at fault, and has its own limit. New jobs point at this machine.
+                blamed = {job for death in assignment.deaths for job in death.jobs}
+                is_news = not activity.jobs or not set(activity.jobs) <= blamed
+                death = Death(activity.worker, activity.jobs, child.hung, f"Its worker {ending}.{stack}")
+                assignment = replace(assignment, deaths=[*assignment.deaths, death])
+            if child.deaths + is_news < MOST_DEATHS_IN_A_ROW:
+                self._notify(f"A worker {ending}; starting another.{stack}")
+                self._start(assignment, child.deaths + is_news)
                 return
-            self._problem = f"A worker {ending}, {MOST_DEATHS_IN_A_ROW} times in a row. Is memory short?"
+            cause = stack or (" Is memory short?" if status == -9 else "")
+            self._problem = f"A worker {ending}, {MOST_DEATHS_IN_A_ROW} times in a row.{cause}"
         if status and self._children:
             self._notify(
                 f"{self._problem.strip().splitlines()[-1]} One worker has stopped; the others go on."
@@ -145,3 +120,11 @@ class Supervisor:
             for child in self._children:
                 child.process.kill()
                 child.process.wait()
+
+
+def _ending(child: Child, status: int) -> str:
+    if child.hung:
+        return f"made no progress for {child.stalled:.0f} s, far longer than an epoch takes"
+    if status < 0:
+        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+    return f"exited with status {status}"

@@ -58,16 +58,17 @@ def test_the_verdict_sets_multiscale_beside_direct_training(study):
     assert json.loads(best.export("json"))["tuned_for"]["grids"][-1] == 32
 
 
-def test_confirmation_fires_the_rules_anew_on_each_seed(study):
+def test_the_search_fires_the_rules_and_the_confirmation_replays_what_is_exported(study):
     _, summary, _ = study
     trial = climber(summary)
-    runs = [trial, *summary.reruns(trial.number).values()]
-    assert len({tuple(run.curve("grid")) for run in runs}) > 1
+    coarsest = trial.curve("recognised")[: trial.curve("grid").count(8)]
+    assert max(coarsest[:-1]) < 0.05 <= coarsest[-1]
+    assert trial.epochs < 150
+    assert trial.curve("recognised")[-1] >= 0.2
+    runs = summary.reruns(trial.number).values()
+    assert len(runs) > 1
     for run in runs:
-        coarsest = run.curve("recognised")[: run.curve("grid").count(8)]
-        assert max(coarsest[:-1]) < 0.05 <= coarsest[-1]
-        assert run.epochs < 150
-        assert run.curve("recognised")[-1] >= 0.2
+        assert (run.schedule, summary.tuning(run)) == (trial.schedule, summary.tuning(trial))
 
 
 def test_a_trial_repeats_exactly_and_keeps_its_boosts_on_another_seed(study):

@@ -12,7 +12,7 @@ from lrsearch.config.runs import Picture
 from lrsearch.errors import LrsearchError
 from lrsearch.training.boosting import boosted, picture
 from lrsearch.training.engines.base import Boostable, EngineSetup, KeepsStatistics, MakeEngine
-from lrsearch.training.staging import Scorer
+from lrsearch.training.scoring import Scorer
 from lrsearch.training.task import Data, Multiscale
 
 
@@ -56,7 +56,7 @@ class GridEngine:
             task = self._setup.task.counting_recognised(self._multiscale)
             self._training_data = Scorer(task, task.train, self._setup.batch_size, self._setup.device)
         with self._timed(timed):
-            return self._training_data.scores(self, self.weights())[0]
+            return self._training_data.scores(self, self.weights(), [0])[0].checked()
 
     def pictures(self) -> list[Picture]:
         """The hidden units around the run's boosts, and as they are now."""

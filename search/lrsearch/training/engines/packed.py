@@ -19,7 +19,7 @@ from lrsearch.training.data import ScoredBatches, read, size, spread, upload
 from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.graphs import Recorder
 from lrsearch.training.engines.updates import PackedOptimizer
-from lrsearch.training.models import diverging_loss_on, new_model, prepared
+from lrsearch.training.models import diverging_loss_on, evaluating, new_model, prepared
 from lrsearch.training.randomness import host_streams
 from lrsearch.training.task import Data
 
@@ -89,11 +89,8 @@ class PackedEngine:
     @torch.no_grad()
     def predict(self, data: Data, weights: Tensor) -> Tensor:
         forward = self._shared_forward(self._unpacked(weights))
-        self._template.eval()
-        try:
+        with evaluating(self._template):
             return torch.cat([forward(inputs) for inputs in self._scored.of(data)], dim=1)
-        finally:
-            self._template.train()
 
     @torch.no_grad()
     def recalibrate(self, weights: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from lrsearch.training.batch_norm import calibration_rows, measure_statistics, statistics_names
 from lrsearch.training.data import Reader, ScoredBatches
 from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup, Moments
-from lrsearch.training.models import diverging_loss_on, prepared
+from lrsearch.training.models import diverging_loss_on, evaluating, prepared
 from lrsearch.training.task import Data
 
 
@@ -25,7 +25,7 @@ class TorchEngine:
         self._scored = ScoredBatches(setup.batch_size, setup.device)
 
     def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
-        self._model = model.to(self._setup.device).train()
+        self._model = model.to(self._setup.device)
         self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self._statistics = statistics_names(model)
         self._optimizer: torch.optim.Optimizer
@@ -57,8 +57,7 @@ class TorchEngine:
         return torch.cat([tensor.detach().flatten() for tensor in self._changing()]).unsqueeze(0)
 
     def predict(self, data: Data, weights: Tensor) -> Tensor:
-        with self._borrowed(weights):
-            self._model.eval()
+        with self._borrowed(weights), evaluating(self._model):
             outputs = [self._model(prepared(self._setup.task, inputs)) for inputs in self._scored.of(data)]
         return torch.cat(outputs).unsqueeze(0)
 
@@ -115,4 +114,3 @@ class TorchEngine:
             finally:
                 for tensor, values in saved:
                     tensor.copy_(values)
-                self._model.train()

@@ -1,0 +1,124 @@
+"""Applies a task's metric to the runs of an engine, each apart from the others."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from lrsearch.errors import LrsearchError
+from lrsearch.training.arguments import outputs_first
+from lrsearch.training.data import Reader, hold, spread
+from lrsearch.training.engines.base import Engine
+from lrsearch.training.faults import described, users_code
+from lrsearch.training.models import loss_on
+from lrsearch.training.randomness import seeded
+from lrsearch.training.task import Data, Task, accuracy, check_classes
+
+_ROUNDING = 1e-6
+_PROBED_EXAMPLES = 64
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    """NaN if an output is, whatever the metric would make of that, or if there is an `error`."""
+    ignores_input: bool = False
+    """The model gave one answer to all the examples, though they ask for different ones."""
+    error: BaseException | None = None
+    """What the metric raised."""
+
+    def checked(self) -> float:
+        if self.error:
+            raise self.error
+        return self.value
+
+
+class Scorer:
+    """Scores one data set."""
+
+    def __init__(self, task: Task, data: Data, batch_size: int, device: torch.device) -> None:
+        self._task = task
+        self._metric = outputs_first(task.metric)
+        self._device = device
+        self._counted: Tensor | None = None
+        with users_code("reading the data that scores it"):
+            self._data = hold(data, device)
+            if isinstance(self._data, tuple):
+                self._targets = self._data[1].cpu()
+            else:
+                # Under the seed of `outputs`, so that a random crop's target still belongs to its input.
+                with seeded(0, device):
+                    batches = Reader(self._data, device).in_order(batch_size)
+                    self._targets = torch.cat([targets.cpu() for _, targets in batches])
+
+    def scores(self, engine: Engine, weights: Tensor, slots: Collection[int]) -> dict[int, Score]:
+        with seeded(0, self._device):
+            outputs = engine.predict(self._data, weights)
+        lost = outputs.isnan().reshape(len(outputs), -1).any(dim=1).tolist()
+        scores = dict.fromkeys(slots, Score(math.nan))
+        sound = [slot for slot in slots if not lost[slot]]
+        if self._task.metric is accuracy:
+            found = self._accuracies(outputs)
+            return scores | {slot: found[slot] for slot in sound}
+        outputs = outputs.cpu()
+        return scores | {slot: self._score(outputs[slot]) for slot in sound}
+
+    def _score(self, outputs: Tensor) -> Score:
+        alike = are_alike(outputs) and self._examples_differ(self._targets)
+        try:
+            # A copy, as a metric may write to its arguments.
+            return Score(one_number(self._metric(outputs, self._targets.clone())), alike)
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt):
+                raise
+            return Score(math.nan, error=error)
+
+    def _accuracies(self, outputs: Tensor) -> list[Score]:
+        """Counted on the device, for the whole pack at once."""
+        targets = self._targets.to(outputs.device)
+        if self._counted is None:
+            check_classes(outputs[0], targets)
+            self._counted = _counted_labels(self._task, outputs[0], targets).flatten().nonzero()[:, 0]
+        labels = targets.flatten()[self._counted]
+        answers = outputs.argmax(dim=2).flatten(1)[:, self._counted]
+        hits, alike = (answers == labels).sum(dim=1).tolist(), (answers == answers[:, :1]).all(dim=1).tolist()
+        differ = any(alike) and self._examples_differ(labels)
+        return [Score(n / len(labels), same and differ) for n, same in zip(hits, alike, strict=True)]
+
+    def _examples_differ(self, targets: Tensor) -> bool:
+        return not (are_alike(targets) or (isinstance(self._data, tuple) and are_alike(self._data[0])))
+
+
+def are_alike(rows: Tensor) -> bool:
+    """Whether all rows are the same, but for rounding."""
+    tolerance = _ROUNDING * float(rows[0].abs().nan_to_num(0, 0, 0).max()) if rows.is_floating_point() else 0
+    # The last alone nearly always settles it.
+    return all(torch.allclose(some, rows[:1], rtol=0, atol=tolerance) for some in (rows[-1:], rows))
+
+
+def one_number(score: object) -> float:
+    try:
+        return float(score)  # type: ignore[arg-type]
+    except (TypeError, ValueError, RuntimeError):
+        raise LrsearchError(f"Task.metric must return one number; got {described(score)}.") from None
+
+
+def _counted_labels(task: Task, outputs: Tensor, targets: Tensor) -> Tensor:
+    """Where `targets` holds a label that accuracy counts: any but padding, which the loss ignores."""
+    by_row = targets.reshape(len(targets), -1)
+    extremes = torch.stack([by_row.amin(dim=1).argmin(), by_row.amax(dim=1).argmax()])
+    rows = torch.cat([extremes.cpu(), spread((targets, targets), _PROBED_EXAMPLES)]).to(targets.device)
+    counted, labels = targets >= 0, targets[rows]
+    # However the loss was told of its `ignore_index`, such a label gives no gradient.
+    with suppress(Exception), torch.enable_grad(), seeded(0, outputs.device):
+        blank = torch.zeros_like(outputs[rows], requires_grad=True)
+        (gradient,) = torch.autograd.grad(loss_on(task, outputs.device)(blank, labels.clone()), blank)
+        heeded = labels[(gradient != 0).any(dim=1)]
+        if len(heeded):
+            counted &= ~torch.isin(targets, labels[~torch.isin(labels, heeded)])
+    if not counted.any():
+        raise LrsearchError("Accuracy has nothing to count: every label that scores the task is padding.")
+    return counted
