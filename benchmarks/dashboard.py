@@ -15,16 +15,18 @@ from urllib.request import urlopen
 import optuna
 from sqlalchemy import column, insert, table
 
-from lrsearch.config.runs import EpochResult, RunSpec
+from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import Settings
 from lrsearch.dashboard.publishing import TIME_SHARE, Publisher
-from lrsearch.study.advisor import Advisor
-from lrsearch.study.database import Database
-from lrsearch.study.header import TaskSummary
-from lrsearch.study.roster import WorkerEntry
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, Report, end_trial, report_epochs, start_trial
+from lrsearch.records.definition import TaskSummary
+from lrsearch.records.epochs import EpochResult
+from lrsearch.records.trials import Outcome
+from lrsearch.schedules import PEAK
+from lrsearch.store.database import Database
+from lrsearch.store.roster import WorkerEntry
+from lrsearch.store.study import StoredStudy
+from lrsearch.store.writing import Ending, end_trial, start_trial
+from lrsearch.strategy.sampling import Sampling
 from tests.dashboard.browsing import chromium, dashboard, open_overview, watched_page
 
 UPDATES_PER_EPOCH = 391
@@ -39,22 +41,25 @@ _VALUES = table(
 def fill(storage: str, name: str = "large", trials: int = 2000, epochs: int = 30) -> None:
     """Bring a study of all families up to `trials` finished trials. Their curves are made up."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    settings = Settings.read({"trials": trials, "training": {"epochs": epochs}, "confirm": {"seeds": 0}})
+    settings = Settings.read(
+        {"trials": trials, "training": {"epochs": epochs}, "confirm": {"seeds": 0}}
+    ).for_optimizer(None)
     task = TaskSummary("accuracy", "maximize", epochs * UPDATES_PER_EPOCH, {})
     with closing(Database(storage)) as database:
-        study = StoredStudy.create(database, name, settings, task, settings.schedules.peak)
+        study = StoredStudy.create(database, name, settings, task, PEAK.search)
         study.adjust(settings)
         study.refresh()
-        advisor, worker = Advisor(study.header), WorkerEntry(0, "benchmark", 0, "cpu", "none")
+        sampling, worker = Sampling(study.definition), WorkerEntry(0, "benchmark", 0, "cpu", "none")
         families = settings.schedules.families
         for number in range(len(study.trials), trials):
-            parameters = advisor.propose([], {"family": families[number % len(families)]}, number)
-            spec, job = advisor.space.spec(parameters, number), f"sampled/{number}"
+            parameters = sampling.propose([], {"family": families[number % len(families)]}, number)
+            spec, job = sampling.space.spec(parameters, number), f"sampled/{number}"
             history = _made_up_history(spec, epochs)
-            trial_id = start_trial(database, study.search.study_id, job, spec, advisor.space, worker)
-            report_epochs(database, [Report(trial_id, history, stored=epochs)])
+            trial_id = start_trial(
+                database, study.search.study_id, job, spec, sampling.space.searched(spec), worker
+            )
             # In one statement, since Optuna would take a transaction for each.
-            rows = [(trial_id, step, e.averaged_accuracy, "FINITE") for step, e in enumerate(history, 1)]
+            rows = [(trial_id, step, e.averaged_score, "FINITE") for step, e in enumerate(history, 1)]
             with database.connect() as connection, connection.begin():
                 connection.execute(insert(_VALUES).values(rows))
             replay = spec.schedule.replace(multipliers=[1.0]) if spec.schedule.controller() else None

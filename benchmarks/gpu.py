@@ -13,7 +13,7 @@ import torch
 
 import lrsearch
 from benchmarks.plain import PlainLoop, builtin_task, full_pack, hardware, in_memory, pack_speed, verify
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.training.devices import assign_devices
 from lrsearch.training.engines.choice import release_memory
 from lrsearch.training.staging import open_device

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from statistics import fmean, median, stdev
+from types import SimpleNamespace
 
 import torch
 
 from benchmarks.plain import hardware
-from lrsearch.config.ladder import Ladder
-from lrsearch.config.runs import GridEpoch, RunSpec
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.runs import RunSpec
+from lrsearch.config.training import TrainingSettings
+from lrsearch.multiscale.ladder import Ladder
 from lrsearch.schedules import Schedule
 from lrsearch.training.loop import Pack
 from lrsearch.training.task import Task
@@ -38,14 +39,14 @@ class Recipe:
 
     def __str__(self) -> str:
         ladder = self.ladder
-        boosts = "" if ladder.direct else f", coarse {ladder.coarse:.3g}, factor {ladder.factor:g}"
+        boosts = "" if len(ladder.grids) == 1 else f", coarse {ladder.coarse:.3g}, factor {ladder.factor:g}"
         return f"{self.family}, peak {self.peak:g}, {self.epochs} epochs{boosts}"
 
 
 @dataclass(frozen=True)
 class Result:
-    history: list[GridEpoch]
-    test_accuracy: float
+    history: list[SimpleNamespace]
+    test_score: float
     smoothness: float
 
     def seconds_until(self, field: str, target: float, grid: int | None = None) -> float:
@@ -57,11 +58,19 @@ class Result:
 def train(task: Task, recipe: Recipe, seed: int, **training: object) -> Result:
     pack = Pack(task, TrainingSettings(epochs=recipe.epochs, **training), "cpu")
     run = pack.add(
-        RunSpec(Schedule(recipe.family, peak=recipe.peak), seed, recipe.momentum, 0.0, recipe.ladder)
+        RunSpec(
+            Schedule(recipe.family, peak=recipe.peak),
+            seed,
+            {"momentum": recipe.momentum, "weight_decay": 0.0, **recipe.ladder.params()},
+        )
     )
     while not run.finished:
         pack.train_epoch()
-    return Result(run.history, pack.test(run) or 0.0, pack.pictures()[-1]["smoothness"])
+    return Result(
+        [SimpleNamespace(**epoch.figures()) for epoch in run.history],
+        pack.test(run) or 0.0,
+        pack.attachments()["pictures"][-1]["smoothness"],
+    )
 
 
 def tuned(recipes: Iterable[Recipe], cost: Callable[[Recipe], float]) -> Recipe:
@@ -93,7 +102,7 @@ def report(name: str, recipe: Recipe, results: Sequence[Result], seconds: Sequen
     print(f"  reached the goal on {reached} of {len(seconds)} seeds")
     print(f"  CPU seconds to it: median {median(seconds):.3f}, {min(seconds):.3f} to {max(seconds):.3f}")
     print(f"  CPU seconds in all: {spread(result.history[-1].cpu_seconds for result in results)}")
-    print(f"  test error: {spread((1 - result.test_accuracy for result in results), 4)}")
+    print(f"  test error: {spread((1 - result.test_score for result in results), 4)}")
     print(f"  smoothness: {spread(result.smoothness for result in results)}")
 
 
@@ -104,8 +113,7 @@ def compare(
         report(name, recipe, results[name], seconds[name])
     ratio = median(seconds["direct"]) / median(seconds["multiscale"])
     gains = [
-        m.test_accuracy - d.test_accuracy
-        for m, d in zip(results["multiscale"], results["direct"], strict=True)
+        m.test_score - d.test_score for m, d in zip(results["multiscale"], results["direct"], strict=True)
     ]
     direct, multiscale = (fmean(each.history[-1].cpu_seconds for each in results[name]) for name in sides)
     if ratio:  # 0 if multiscale missed the goal on half the seeds
@@ -154,7 +162,7 @@ def fashion(seeds: int) -> None:
         return train(task, recipe, seed, batch_size=32)
 
     def final(recipe: Recipe, seed: int) -> float:
-        return run(recipe, seed).history[-1].accuracy
+        return run(recipe, seed).history[-1].score
 
     tuning = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + 3)
 
@@ -164,7 +172,7 @@ def fashion(seeds: int) -> None:
     direct = tuned([Recipe("cosine", peak, 0.9, 10, Ladder(GRIDS[-1:])) for peak in (0.05, 0.1, 0.2)], error)
 
     def time_to_match(recipe: Recipe, seed: int) -> float:
-        return run(recipe, seed).seconds_until("accuracy", final(direct, seed))
+        return run(recipe, seed).seconds_until("score", final(direct, seed))
 
     def cost(recipe: Recipe) -> float:
         """The time; a recipe that does not get there comes after all that do, by its final error."""

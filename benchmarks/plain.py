@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lrsearch.config.runs import RunSpec
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.schedules import Schedule
 from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
@@ -47,7 +47,11 @@ def builtin_task(name: str, count: int) -> Task:
 
 
 def run_spec(optimizer: str, seed: int = 0) -> RunSpec:
-    return RunSpec(Schedule("constant", peak=RATES[optimizer]), seed, MOMENTUM, WEIGHT_DECAY)
+    return RunSpec(
+        Schedule("constant", peak=RATES[optimizer]),
+        seed,
+        {"momentum": MOMENTUM, "weight_decay": WEIGHT_DECAY},
+    )
 
 
 def in_memory(task: Task, batch_size: int, device: str = "cpu") -> Callable[..., Batches]:

@@ -12,9 +12,9 @@ import torch
 
 from lrsearch.config.overrides import override, parse_assignments
 from lrsearch.config.runs import RunSpec, derive_seed
+from lrsearch.records.definition import StudyDefinition
 from lrsearch.schedules import PEAK
-from lrsearch.study.advisor import Advisor
-from lrsearch.study.header import Header
+from lrsearch.strategy.sampling import Sampling
 from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
 from lrsearch.workers.tasks import summarise
@@ -30,17 +30,17 @@ def main() -> None:
     torch.set_num_threads(1)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
 
-    settings = override({}, parse_assignments(arguments.set))
+    settings = override({}, parse_assignments(arguments.set)).for_optimizer(None)
     task = load_task(settings.task, settings.options)
     pack = Pack(task, settings.training, arguments.device, most_runs=arguments.runs)
-    summary = summarise(task, pack, arguments.device, untrained=[])
-    advisor = Advisor(Header("", settings, summary, settings.schedules.peak or PEAK.search))
+    summary = summarise(task, settings, pack, arguments.device, untrained=[])
+    sampling = Sampling(StudyDefinition("", settings, summary, settings.schedules.peak or PEAK.search))
     families = settings.schedules.families
 
     def spec(index: int) -> RunSpec:
         seed = derive_seed(settings.seed, index)
-        return advisor.space.spec(
-            advisor.propose([], {"family": families[index % len(families)]}, seed), seed
+        return sampling.space.spec(
+            sampling.propose([], {"family": families[index % len(families)]}, seed), seed
         )
 
     with arguments.file.open("a+", buffering=1) as file:
@@ -53,8 +53,8 @@ def main() -> None:
                 pack.remove(run)
                 line = {
                     "schedule": run.spec.schedule.label(),
-                    "accuracy": [epoch.accuracy for epoch in run.history],
-                    "averaged_accuracy": [epoch.averaged_accuracy for epoch in run.history],
+                    "accuracy": [epoch.score for epoch in run.history],
+                    "averaged_accuracy": [epoch.averaged_score for epoch in run.history],
                 }
                 print(json.dumps(line), file=file)
 

@@ -6,7 +6,7 @@ python -m benchmarks.screenshot quick --output docs/images/overview.png
 import argparse
 
 from lrsearch.dashboard.page import study_url
-from lrsearch.study.database import Database
+from lrsearch.store.database import Database
 from tests.dashboard.browsing import chromium, dashboard, open_overview, watched_page
 
 

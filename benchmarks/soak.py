@@ -23,10 +23,10 @@ import optuna
 import psutil
 from optuna.trial import FrozenTrial, TrialState
 
-from lrsearch.study.database import Database
-from lrsearch.study.roster import read_workers
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import RESULTS
+from lrsearch.records.trials import RESULTS
+from lrsearch.store.database import Database
+from lrsearch.store.roster import read_workers
+from lrsearch.store.study import StoredStudy
 from tests.support.commands import Command, write_toy_study
 from tests.support.postgres import Postgres
 

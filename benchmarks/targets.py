@@ -22,11 +22,11 @@ import torch
 import lrsearch
 from benchmarks.dashboard import fill
 from benchmarks.plain import PlainLoop, builtin_task, full_pack, hardware, in_memory, pack_speed, verify
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.dashboard.publishing import Publisher
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Trial
+from lrsearch.records.trials import Trial
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
 from lrsearch.training.devices import assign_devices
 from lrsearch.training.loading import load_task
 from lrsearch.training.task import Task
@@ -59,7 +59,7 @@ def times_plain(task: Task, batch_size: int, optimizer: str = "sgd", rounds: int
 def updates(folder: Path) -> Rows:
     for name, target in (("lenet", "9× with AVX-512, 5× with AVX2"), ("lenet-classic", "4×")):
         task = builtin_task(name, 25_000)
-        verify(task, TrainingSettings())
+        verify(task, TrainingSettings(optimizer="sgd"))
         sizes = (32, 37, 100, 128, 256, 512)
         ratios = ", ".join(f"{times_plain(task, size):.1f}×" for size in sizes)
         yield f"`{name}` updates against plain PyTorch, batch {', '.join(map(str, sizes))}", target, ratios
@@ -77,7 +77,7 @@ def search(folder: Path) -> Rows:
     Command("run", "quick", "--set", "confirm.seeds=0", "--storage", storage).wait()
     seconds, trials = time.time() - started, _trials(storage, "quick")
     pace = sum(trial.epochs for trial in trials) / seconds
-    first = min((t for t in trials if (t.accuracy or 0) >= GOOD_ENOUGH), key=lambda t: t.active[1])
+    first = min((t for t in trials if (t.score or 0) >= GOOD_ENOUGH), key=lambda t: t.active[1])
     ours = f"{first.active[1] - started:.0f} s (confirmed at {_confirmed(first.schedule):.4f})"
 
     stock_pace, theirs = _stock_search(f"sqlite:///{folder}/stock.db")
@@ -118,7 +118,7 @@ def _stock_search(storage: str) -> tuple[float, str]:
 
 
 def _confirmed(schedule: lrsearch.Schedule) -> float:
-    return fmean(lrsearch.train("quick", schedule=schedule, seed=seed).accuracy for seed in (1, 2, 3))
+    return fmean(lrsearch.train("quick", schedule=schedule, seed=seed).score for seed in (1, 2, 3))
 
 
 def workers(folder: Path) -> Rows:
@@ -175,26 +175,28 @@ def _upkeep_share(storage: str, seconds: float = 40) -> float:
     """All of a worker's time on one core that is not spent inside training epochs."""
     study = StoredStudy.open(Database(storage), "large")
     study.adjust(study.settings.model_copy(update={"trials": 3000}))
-    post = join(Assignment(storage, "large", device="cpu", workers=1), print)
-    train_epoch, training = post.pack.train_epoch, []
+    setup = join(Assignment(storage, "large", device="cpu", workers=1), print)
+    train_epoch, training = setup.packs.latest.train_epoch, []
 
     def timed_epoch() -> None:
         before = time.thread_time()
         train_epoch()
         training.append(time.thread_time() - before)
+
+    def stop_in_time(activity: object) -> None:
         if time.perf_counter() > started + seconds:
             raise KeyboardInterrupt
 
-    post.pack.train_epoch = timed_epoch
+    setup.packs.latest.train_epoch = timed_epoch
     # A worker that has come this far has long made its first figures, and the imports for them.
-    Publisher(post.study).update()
+    Publisher(setup.study, print).update()
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
-    worker, started = Worker(post, print, on_result=lambda: None), time.perf_counter()
+    worker, started = Worker(setup, print, lambda: None, stop_in_time), time.perf_counter()
     with suppress(KeyboardInterrupt):
         worker.work()
     share = 1 - sum(training) / (time.perf_counter() - started)
-    worker.clerk.close()
+    worker.queue.close()
     os.sched_setaffinity(0, cores)
     return share
 

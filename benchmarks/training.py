@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision.transforms import ToTensor
 
 from benchmarks.plain import PlainLoop, builtin_task, full_pack, hardware, in_memory, pack_speed, verify
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.training.task import Task
 
 PLAIN = "Plain PyTorch: eager fp32, data in memory"

@@ -44,8 +44,8 @@ status, best = lrsearch.status("quick"), lrsearch.best("quick")
 user = pathlib.Path("lrsearch.db").stat().st_uid
 assert user == os.getuid() != 0, f"the study ran as user {user}"
 assert status["trials_left"] == status["given_up"] == 0 and best.verdict, status
-assert best.accuracy > 0.7, f"LeNet did not learn: {best.accuracy}"
+assert best.score > 0.7, f"LeNet did not learn: {best.accuracy}"
 assert any(pathlib.Path.home().glob(".cache/lrsearch/kernels/**/*.nbc")), "no kernel was cached"
-print(f"== Passed as user {user}, with torch {torch.__version__}: accuracy {best.accuracy:.3f}")
+print(f"== Passed as user {user}, with torch {torch.__version__}: accuracy {best.score:.3f}")
 '
 echo "== The image unpacks to $(du --summarize --human-readable "$(buildah mount "$container")" | cut -f1)"

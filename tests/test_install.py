@@ -21,7 +21,7 @@ import lenet
 import lrsearch
 
 small = {"training.epochs": 1, "training.engine": "torch", "confirm.seeds": 0}
-print(lenet.OWNER, lrsearch.run("quick", trials=1, overrides=small, workers=1, device="cpu").accuracy)
+print(lenet.OWNER, lrsearch.run("quick", trials=1, overrides=small, workers=1, device="cpu").score)
 """
 
 

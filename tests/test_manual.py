@@ -35,7 +35,7 @@ def test_the_study_file_page_has_a_valid_example_and_every_key(tmp_path):
     load_study_file(tmp_path / "example.toml").settings.check_runnable()
     page = (ROOT / "docs/study-file.md").read_text("utf-8")
     for name, field in Settings.model_fields.items():
-        inner = type(field.default).model_fields if isinstance(field.default, Section) else ()
+        inner = field.default.known_keys() if isinstance(field.default, Section) else ()
         for key in [f"{name}.{key}" for key in inner if key != "shapes"] or [name]:
             assert f"| `{key}` |" in page
 
@@ -54,7 +54,7 @@ def test_the_example_study_finds_a_range_and_a_schedule(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "mine")
     monkeypatch.chdir(tmp_path)
     best = lrsearch.run("mine/my_study.toml", trials=6, overrides={"confirm.seeds": 2}, workers=1, quiet=True)
-    assert best.accuracy > 0.78
+    assert best.score > 0.78
     assert best.chosen_by == "verdict"
     # A range that suited SGD would start at 0.01.
     assert min(row["peak"] for row in best.trials) < 0.01

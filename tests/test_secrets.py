@@ -4,7 +4,7 @@ import pytest
 
 import lrsearch
 from lrsearch.passwords import hide_known_secrets, hide_secrets, without_secrets
-from lrsearch.study.database import Database
+from lrsearch.store.database import Database
 
 TASK = """
 import os, torch, lrsearch

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from lrsearch.errors import LrsearchError
 
 if TYPE_CHECKING:
-    from lrsearch.api import best, extend, run, status, studies, train, work
+    from lrsearch.api import best, delete, extend, rename, run, status, studies, train, work
+    from lrsearch.multiscale.task import Multiscale
     from lrsearch.schedules import Schedule
-    from lrsearch.study.pruner import SchedulePruner
-    from lrsearch.training.task import Multiscale, Task
+    from lrsearch.strategy.pruner import SchedulePruner
+    from lrsearch.training.task import Task
 
 __all__ = [
     "LrsearchError",
@@ -18,7 +19,9 @@ __all__ = [
     "SchedulePruner",
     "Task",
     "best",
+    "delete",
     "extend",
+    "rename",
     "run",
     "status",
     "studies",
@@ -28,9 +31,9 @@ __all__ = [
 
 # torch and Optuna take seconds to import, so each name loads on first use.
 _HOMES = {
-    "Multiscale": "lrsearch.training.task",
+    "Multiscale": "lrsearch.multiscale.task",
     "Schedule": "lrsearch.schedules",
-    "SchedulePruner": "lrsearch.study.pruner",
+    "SchedulePruner": "lrsearch.strategy.pruner",
     "Task": "lrsearch.training.task",
 }
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,15 +14,17 @@ from lrsearch.config.overrides import override
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.section import normal_key
 from lrsearch.config.settings import Settings, names_a_file
-from lrsearch.config.spaces import point_in
+from lrsearch.config.spaces import usual_value
 from lrsearch.errors import LrsearchError
+from lrsearch.records.trials import Trial
 from lrsearch.results import status as status_data
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
 from lrsearch.schedules import Schedule
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy, check_name, study_names
-from lrsearch.study.trials import Trial
+from lrsearch.store import housekeeping
+from lrsearch.store.database import Database
+from lrsearch.store.names import check_name, study_names
+from lrsearch.store.study import StoredStudy
 from lrsearch.workers.assignment import Assignment
 
 if TYPE_CHECKING:
@@ -41,12 +44,13 @@ def run(
     workers: int | None = None,
     device: str = "auto",
     storage: str | None = None,
+    fresh: bool = False,
     quiet: bool = False,
 ) -> Best:
     """Create or resume a study, search with local workers, confirm the finalists, and return the answer.
 
     `study` is a study file or a bundled name. `overrides` replaces any of its keys, as in
-    `{"training.epochs": 5}`.
+    `{"training.epochs": 5}`. `fresh` starts anew, and keeps a stored study of this name under another.
     """
     _refuse_objects(study)
     changes = {**(overrides or {}), **_given({"trials": trials, "timeout": timeout})}
@@ -57,7 +61,9 @@ def run(
     # Stored as seen from here, so that the commands which a verdict suggests work from here.
     task = os.path.relpath(file.task) if names_a_file(file.task) else file.task
     settings = file.settings.to_dict() | {"task": task}
-    return _work(name, file.task, workers, device, storage, quiet, settings=settings, changed=changes)
+    return _work(
+        name, file.task, workers, device, storage, quiet, settings=settings, changed=changes, fresh=fresh
+    )
 
 
 def work(
@@ -112,6 +118,21 @@ def studies(storage: str | None = None) -> list[str]:
         return study_names(database)
 
 
+def rename(old: str, new: str, storage: str | None = None) -> None:
+    """Rename a stored study, with its confirmation runs. Refused while it has workers."""
+    with _stored(old, storage) as study:
+        housekeeping.rename_study(study, new)
+
+
+def delete(name: str, storage: str | None = None) -> None:
+    """Delete a stored study for good, with its confirmation runs. Refused while it has workers."""
+    from lrsearch.jobs.checkpoints import Checkpoints
+
+    with _stored(name, storage) as study:
+        housekeeping.delete_study(study)
+        Checkpoints(study.definition.id).clear()
+
+
 def train(
     study: str | Path,
     *,
@@ -136,7 +157,7 @@ def train(
         settings, task = file.settings, _located(task) or file.task
         if not isinstance(schedule, Schedule):
             schedule = settings.schedules.named.get(str(schedule)) or Schedule.parse(schedule)
-        spec = settings.fixed_run(schedule, settings.seed)
+        make_spec = partial(_fixed, schedule, seed)
     else:
         assert trial is not None
         source = load_study_file(study) if find_study_file(study) else None
@@ -144,7 +165,7 @@ def train(
             original = Summary(stored).trial(trial)
         settings = override(stored.settings.to_dict(), overrides or {})
         task = _located(task) or _task_of(source, settings)
-        spec, must_match = _repeat(original, stored.settings, settings), stored
+        make_spec, must_match = partial(_repeat, original, seed), stored
         given = {
             key: value for key, value in settings.options.items() if value != stored.settings.options.get(key)
         }
@@ -152,8 +173,7 @@ def train(
 
     from lrsearch.workers.single import train_once
 
-    spec = spec if seed is None else replace(spec, seed=seed)
-    return train_once(settings, task, spec, device, notify, options, must_match)
+    return train_once(settings, task, make_spec, device, notify, options, must_match)
 
 
 def _work(
@@ -166,6 +186,7 @@ def _work(
     *,
     settings: dict[str, Any] | None = None,
     changed: Iterable[str] = (),
+    fresh: bool = False,
 ) -> Best:
     from lrsearch.workers.progress import Progress
     from lrsearch.workers.supervisor import Supervisor
@@ -173,7 +194,9 @@ def _work(
     workers = _whole("workers", workers, 1, MOST_WORKERS)
     with closing(Database(storage)) as database, Progress(database, name, quiet=quiet) as progress:
         insisted = [normal_key(key) for key in changed]
-        assignment = Assignment(database.secret_url, name, settings, insisted, task, device, workers)
+        assignment = Assignment(
+            database.secret_url, name, settings, insisted, task, device, workers, fresh=fresh
+        )
         try:
             Supervisor(progress.note, progress.update).run(assignment)
         except KeyboardInterrupt:
@@ -219,11 +242,12 @@ def _task_of(source: StudyFile | None, settings: Settings) -> str | None:
     return source.task if source and names_a_file(settings.task) else None
 
 
-def _repeat(trial: Trial, stored: Settings, asked: Settings) -> RunSpec:
-    """The trial's run, with any momentum or weight decay that was overridden."""
-    spec, training = trial.replay(stored.training.epochs), asked.training
-    if training.momentum != stored.training.momentum:
-        spec = replace(spec, momentum=point_in(training.momentum))
-    if training.weight_decay != stored.training.weight_decay:
-        spec = replace(spec, weight_decay=point_in(training.weight_decay))
-    return spec
+def _fixed(schedule: Schedule, seed: int | None, settings: Settings) -> RunSpec:
+    return settings.fixed_run(schedule, settings.seed if seed is None else seed)
+
+
+def _repeat(trial: Trial, seed: int | None, asked: Settings) -> RunSpec:
+    """The trial's run, with any parameter that was overridden."""
+    spec, stored = trial.replay, trial.study.settings.run_params()
+    changed = {p.name: usual_value(p.space) for p in asked.run_params() if p.is_shared and p not in stored}
+    return replace(spec, seed=spec.seed if seed is None else seed, params={**spec.params, **changed})

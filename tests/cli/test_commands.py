@@ -27,12 +27,12 @@ def test_a_search_on_real_data(tmp_path, monkeypatch):
     assert "Search: " in run.stderr
 
     best = lrsearch.best("quick")
-    assert 0.8 < best.accuracy < 0.92
+    assert 0.8 < best.score < 0.92
     assert (
         best.top.number
         == optuna.load_study(study_name="quick", storage="sqlite:///lrsearch.db").best_trial.number
     )
-    assert 0.8 < best.verdict.candidates[0].test_accuracy < 0.92
+    assert 0.8 < best.verdict.candidates[0].test_score < 0.92
     assert best.top.attributes["engine"] == "fused"
 
     printed = run.stdout
@@ -46,12 +46,12 @@ def test_a_search_on_real_data(tmp_path, monkeypatch):
     assert [float(row["rate"]) for row in rows] == best.schedule.rates(2 * 391).tolist()
 
     again = Command("train", "quick", "--trial", best.top.number, "--save", "weights.pt", "--json").json()
-    assert [epoch["accuracy"] for epoch in again["epochs"]] == best.top.curve("accuracy")
+    assert [epoch["accuracy"] for epoch in again["epochs"]] == best.top.curve("score")
     task = lenet()
     model = task.model()
     model.load_state_dict(torch.load("weights.pt"))
     images, labels = task.test
-    assert task.metric(model(task.prepare(images)), labels) == pytest.approx(again["test_accuracy"], abs=3e-4)
+    assert task.metric(model(task.prepare(images)), labels) == pytest.approx(again["test_score"], abs=3e-4)
 
     query = "import sys, lrsearch; lrsearch.best('quick').export(); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-P", "-c", query], check=True)

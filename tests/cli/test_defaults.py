@@ -5,8 +5,8 @@ import json
 import pytest
 
 import lrsearch
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
 
 REGRESSION = """
 import torch, lrsearch
@@ -42,9 +42,7 @@ def run(overrides=None, **more):
 
 @pytest.mark.parametrize(("optimizer", "scale"), [("sgd", 1000), ("adamw", 0.01)])
 def test_the_default_range_suits_the_task_and_the_optimizer(optimizer, scale):
-    assert (
-        run({"training.optimizer": optimizer, "options.scale": scale, "training.epochs": 20}).accuracy < 0.3
-    )
+    assert run({"training.optimizer": optimizer, "options.scale": scale, "training.epochs": 20}).score < 0.3
 
 
 def test_a_constant_metric_gets_no_advice_and_an_exit_status_of_one(lrsearch_command):

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 import lrsearch
 from lrsearch.cli.commands import app
-from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import fail_trial
+from lrsearch.records.trials import Outcome
+from lrsearch.store.writing import fail_trial
 from tests.dashboard.studies import add_trial, confirm, named_study, new_study
 
 

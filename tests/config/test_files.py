@@ -93,12 +93,12 @@ def test_bundled_studies_are_runnable_and_survive_storage(name):
         ("schedules.peak = [0.01, 0.3]", "A range is written { low"),
         ("schedules.peak = nan", "got nan"),
         ('schedules.named.mine = "cosine:peek=1"', "schedules.named.mine: "),
-        ("training.momentum = 1", "momentum must be a number from 0 to below 1"),
+        ("training.momentum = 1", "momentum must be a number from 0 to 0.999999"),
         ("training.epochs = 0", "training.epochs: .* 1; got 0"),
         ("training.epochs = true", "got True"),
         ("training.epochs = 2.5", "got 2.5"),
         ("training.epochs = 1_000_000", "10000; got 1000000"),
-        ('training.optimizer = "adam"', "'sgd' or 'adamw'; got 'adam'"),
+        ('training.optimizer = "adam"', "Unknown optimizer 'adam'"),
         ("training = 5", "should be a table"),
         ("trials = 1_000_000_000", "100000; got"),
         ("confirm.seeds = 1", "one seed cannot measure noise"),
@@ -152,7 +152,7 @@ def test_set_replaces_any_key(read):
     )
     assert settings.schedules.families == ("cosine", "wsd")
     assert settings.schedules.peak == Range(0.001, 0.5, log=True)
-    assert settings.training.weight_decay == Range(1e-4, 1e-2, log=True)
+    assert settings.training.spaces["weight_decay"] == Range(1e-4, 1e-2, log=True)
     assert list(settings.schedules.named) == ["My-Own"]
     with pytest.raises(LrsearchError, match="KEY=VALUE"):
         parse_assignments(["epochs"])

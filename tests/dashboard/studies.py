@@ -3,16 +3,16 @@
 from html.parser import HTMLParser
 from json import loads
 
-from lrsearch.config.runs import EpochResult, RunSpec
 from lrsearch.config.settings import Settings
+from lrsearch.records.definition import TaskSummary
+from lrsearch.records.epochs import EpochResult
+from lrsearch.records.trials import Outcome
 from lrsearch.results.summary import Summary
 from lrsearch.schedules import PEAK, Schedule
-from lrsearch.study.database import Database
-from lrsearch.study.header import TaskSummary
-from lrsearch.study.roster import WorkerEntry
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, Report, end_trial, report_epochs, start_trial
+from lrsearch.store.database import Database
+from lrsearch.store.roster import WorkerEntry
+from lrsearch.store.study import StoredStudy
+from lrsearch.store.writing import Ending, Report, end_trial, report_epochs, start_trial
 
 EPOCHS = 4
 UPDATES = 400
@@ -20,7 +20,7 @@ MARKUP = "<img src=x> <b>%{y}</b> *a* [l](u) | `c` www.example.org"
 
 
 def new_study(storage, name="study", metric="accuracy", direction="maximize", untrained=(), **keys):
-    settings = Settings.read({"trials": 3, "training": {"epochs": EPOCHS}} | keys)
+    settings = Settings.read({"trials": 3, "training": {"epochs": EPOCHS}} | keys).for_optimizer(None)
     task = TaskSummary(metric, direction, UPDATES, {}, metric == "accuracy", list(untrained))
     return StoredStudy.create(Database(storage), name, settings, task, settings.schedules.peak or PEAK.search)
 
@@ -28,9 +28,9 @@ def new_study(storage, name="study", metric="accuracy", direction="maximize", un
 def add_trial(study, schedule, score=0.9, outcome=Outcome.FINISHED, *, job=None, loss=1.0, log=None):
     """A trial whose score climbs to `score`. It is left running if that is its outcome."""
     study.refresh()
-    spec = RunSpec(Schedule.parse(str(schedule)), 0, 0.9, 0.0)
+    spec = study.settings.fixed_run(Schedule.parse(str(schedule)), 0)
     job, worker = job or f"sampled/{len(study.trials)}", WorkerEntry(0, "host", 1, "cpu", "torch")
-    trial_id = start_trial(study.database, (log or study.search).study_id, job, spec, None, worker)
+    trial_id = start_trial(study.database, (log or study.search).study_id, job, spec, {}, worker)
     scores = [score - 0.01 * left for left in reversed(range(EPOCHS))]
     history = [EpochResult(loss / epoch, each, each + 0.05, 1.0) for epoch, each in enumerate(scores, 1)]
     history = history if outcome is Outcome.FINISHED else history[:2]
@@ -43,10 +43,10 @@ def add_trial(study, schedule, score=0.9, outcome=Outcome.FINISHED, *, job=None,
 def confirm(study):
     """On seed n, each candidate scores 0.001 n (trial number + 1) more than it did in the search."""
     summary = Summary(study)
-    plan = summary.standing.plan
+    plan = summary.agenda.plan
     for job, (number, seed) in plan.jobs().items():
         trial = summary.trial(number)
-        score = trial.accuracy + 0.001 * seed * (number + 1)
+        score = trial.score + 0.001 * seed * (number + 1)
         add_trial(study, trial.schedule, score, job=job, log=study.open_reruns())
     study.record_confirmed(plan)
 

@@ -9,8 +9,8 @@ import lrsearch
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.page import offline_report, study_url
 from lrsearch.dashboard.publishing import Publisher
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
 from tests.dashboard.browsing import chromium, dashboard, open_overview, watched_page
 from tests.dashboard.studies import MARKUP, add_trial, named_study
 from tests.support.commands import TOY_TASK, Command, write_toy_study
@@ -31,7 +31,7 @@ def site(tmp_path_factory):
 
     def train(*arguments):
         Command(*arguments, "--workers", 1, "--storage", storage, env=env).wait()
-        Publisher(StoredStudy.open(Database(storage), "toy")).update(final=True)
+        Publisher(StoredStudy.open(Database(storage), "toy"), print).update(final=True)
 
     train("run", write_toy_study(folder, trials=8, seeds=2))
     with dashboard(storage) as server, chromium() as browser:
@@ -97,7 +97,7 @@ def test_both_pages_draw_the_winner_link_to_each_other_and_see_a_trial_arrive(si
     # A new leader far outside the old axes changes every figure for certain.
     study = StoredStudy.open(Database(site.storage), "toy")
     add_trial(study, "wsd:peak=0.9", 0.999)
-    Publisher(study).update(final=True)
+    Publisher(study, print).update(final=True)
     figure.locator(".legendtext", has_text="wsd #9").wait_for()
     assert figure.evaluate(both) == zoom
     stock_figure(stock, "rates").locator(".legendtext", has_text="wsd #9").wait_for()
@@ -117,7 +117,7 @@ def test_the_report_works_offline_in_a_narrow_dark_window(site, new_page, tmp_pa
 
 def test_names_stay_text_in_legends_and_in_the_note(site, new_page):
     study = named_study(site.storage, "named")
-    Publisher(study).update()
+    Publisher(study, print).update()
     page = open_overview(new_page(), site.url + study_url("named"))
     assert MARKUP in page.locator("#figure-answer .legendtext").all_text_contents()
     page.goto(f"{site.url}/dashboard/studies/{study.search.study_id}/note")

@@ -8,10 +8,10 @@ from lrsearch.config.settings import Settings
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.page import offline_report, overview
 from lrsearch.errors import LrsearchError
+from lrsearch.records.trials import Outcome
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
-from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import fail_trial
+from lrsearch.store.writing import fail_trial
 from tests.dashboard.studies import (
     EPOCHS,
     MARKUP,
@@ -144,12 +144,12 @@ def test_named_schedules_are_mean_curves_with_bands_and_test_data_picks_none(sto
     assert "2 fixed schedules" in page.text
     assert page.sections == ["verdict", "confirmation", "progress"]
     traces = {trace["uid"]: trace for trace in page.figures["confirmation"]["data"]}
-    finals = [run.accuracy for run in Summary(study).reruns(1).values()]
+    finals = [run.score for run in Summary(study).reruns(1).values()]
     mean, spread = fmean(finals), stdev(finals)
-    assert traces["accuracy-1"]["y"][-1] == pytest.approx(mean, abs=1e-4)
-    edges = traces["accuracy-band-1"]["y"][EPOCHS - 1 : EPOCHS + 1]
+    assert traces["score-1"]["y"][-1] == pytest.approx(mean, abs=1e-4)
+    edges = traces["score-band-1"]["y"][EPOCHS - 1 : EPOCHS + 1]
     assert edges == pytest.approx([mean - spread, mean + spread], abs=1e-4)
-    assert traces["accuracy-0"]["line"]["dash"] != traces["accuracy-1"]["line"]["dash"]
+    assert traces["score-0"]["line"]["dash"] != traces["score-1"]["line"]["dash"]
 
 
 def test_names_and_failures_stay_text_and_hide_passwords(storage):

@@ -12,16 +12,16 @@ from sqlalchemy import event
 from lrsearch.config.settings import Settings
 from lrsearch.dashboard import publishing
 from lrsearch.dashboard.publishing import Publisher
+from lrsearch.records.trials import Outcome
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
-from lrsearch.study.database import Database, DatabaseError
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome
+from lrsearch.store.database import Database, DatabaseError
+from lrsearch.store.study import StoredStudy
 from tests.dashboard.studies import add_trial, confirmed_study, new_study
 
 
 def another_publisher(storage):
-    return Publisher(StoredStudy.open(Database(storage), "study"))
+    return Publisher(StoredStudy.open(Database(storage), "study"), print)
 
 
 def stored(study):
@@ -40,7 +40,7 @@ def leaders(study):
 
 def test_publishes_the_verdict_the_leaderboard_the_code_and_two_figures(storage):
     study = confirmed_study(storage)
-    Publisher(study).update()
+    Publisher(study, print).update()
     summary, text = Summary(study), note(study)
     assert Best(summary).export() in text
     for expected in (
@@ -56,7 +56,7 @@ def test_publishes_the_verdict_the_leaderboard_the_code_and_two_figures(storage)
 
 def test_writes_only_when_something_has_changed_since_anyone_published(sqlite):
     study = confirmed_study(sqlite)
-    Publisher(study).update()
+    Publisher(study, print).update()
     before = stored(study)
     another_publisher(sqlite).update(final=True)
     assert stored(study) == before
@@ -79,7 +79,7 @@ def test_waits_a_hundred_times_its_cost_unless_final(sqlite, monkeypatch):
 
     monkeypatch.setattr(publishing, "time", SimpleNamespace(monotonic=a_second_later))
     study = new_study(sqlite, trials=9)
-    publisher = Publisher(study)
+    publisher = Publisher(study, print)
     publisher.update()
     add_trial(study, "rex:peak=0.1", 0.8)
     clock.now += 90
@@ -102,11 +102,11 @@ def test_never_writes_older_over_newer(storage, monkeypatch, final):
 
     def overtaken_before_the_lock():
         add_trial(study, "wsd:peak=0.1", 0.9)
-        Publisher(study).update()
+        Publisher(study, print).update()
         return lock()
 
     monkeypatch.setattr(slow.database, "lock", overtaken_before_the_lock)
-    Publisher(slow).update(final=final)
+    Publisher(slow, print).update(final=final)
     assert leaders(study) == ["wsd #1"] * 2
     assert "Best schedule: wsd" in note(study)
 
@@ -114,7 +114,7 @@ def test_never_writes_older_over_newer(storage, monkeypatch, final):
 def test_mends_a_write_that_broke_off(postgres):
     study = new_study(postgres.new_database())
     add_trial(study, "rex:peak=0.1", 0.8)
-    publisher = Publisher(study)
+    publisher = Publisher(study, print)
 
     @event.listens_for(study.database.storage.engine, "before_cursor_execute")
     def cut_the_connection_once(connection, cursor, statement, parameters, *rest):

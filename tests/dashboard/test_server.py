@@ -11,8 +11,8 @@ from sqlalchemy import inspect
 from lrsearch.dashboard.page import study_url
 from lrsearch.dashboard.server import serve
 from lrsearch.errors import LrsearchError
-from lrsearch.study.database import Database
-from lrsearch.study.stored import study_names
+from lrsearch.store.database import Database
+from lrsearch.store.study import study_names
 from tests.dashboard.browsing import dashboard
 from tests.dashboard.studies import MARKUP, Page, add_trial, confirmed_study, named_study, new_study
 from tests.support.postgres import PASSWORD

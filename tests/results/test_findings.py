@@ -13,13 +13,13 @@ from lrsearch import Schedule
 from lrsearch.dashboard.drawing import rounded
 from lrsearch.dashboard.note import study_note
 from lrsearch.dashboard.page import overview
+from lrsearch.records.definition import TaskSummary
 from lrsearch.results.margin import default_margin
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Candidate, decide, in_order
 from lrsearch.schedules import FAMILIES
 from lrsearch.schedules.identity import plainest
-from lrsearch.study.header import TaskSummary
 from tests.cli.test_printing import printed
 from tests.dashboard.studies import Page
 from tests.results.test_verdict import NAMES, findings, play, scoring
@@ -70,7 +70,7 @@ def test_a_regression_study_gives_one_answer_and_legible_scores_in_any_units(sca
     best = lrsearch.best("study")
     assert (best.verdict.headline, findings(best)) == ("Use wsd", {"constant": "better", "cosine": "better"})
 
-    means = [best.score_text(candidate.accuracy) for candidate in best.verdict.candidates]
+    means = [best.score_text(candidate.score) for candidate in best.verdict.candidates]
     assert [(float(mean) - shift) / scale for mean in means] == pytest.approx([0.7, 0.72, 0.8], abs=0.006)
     page = Page(overview(Summary(study), has_siblings=False))
     for text in (printed("sqlite:///lrsearch.db", "best", "study"), page.text):

@@ -140,7 +140,7 @@ def test_test_accuracy_is_reported_and_decides_nothing():
     player.play(scoring({"wsd": 0.92, "cosine": 0.91}), test_score=scoring({"constant": 0.99}, noise=0))
     best = lrsearch.best("study")
     assert best.schedule.family == "wsd"
-    assert {c.name: c.test_accuracy for c in best.verdict.candidates}["constant"] == pytest.approx(0.99)
+    assert {c.name: c.test_score for c in best.verdict.candidates}["constant"] == pytest.approx(0.99)
 
 
 def test_a_smaller_metric_wins_when_it_is_minimised():
@@ -214,5 +214,5 @@ def test_the_leaderboard_and_the_table_of_trials_agree():
             sum(rows.outcome == "finished"),
             sum(rows.outcome == "diverged"),
         )
-        assert place.accuracy == (rows.accuracy.max() if place.finished else None)
+        assert place.score == (rows.score.max() if place.finished else None)
     assert (best.leaderboard[0].name, best.leaderboard[-1].name) == ("wsd", "constant")

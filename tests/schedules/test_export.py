@@ -3,7 +3,6 @@ import io
 import json
 import subprocess
 import sys
-from dataclasses import asdict
 
 import pandas as pd
 import pytest
@@ -58,7 +57,7 @@ def standalone(tmp_path_factory):
 @pytest.mark.parametrize("name", SCHEDULES)
 def test_the_torch_file_gives_the_very_same_rates(standalone, name):
     assert standalone[name] == {
-        "tuned_for": asdict(TUNING),
+        "tuned_for": vars(TUNING),
         "tuned": SCHEDULES[name].rates(TUNING.total_steps).tolist(),
         "other": SCHEDULES[name].rates(OTHER_LENGTH).tolist(),
     }
@@ -70,10 +69,10 @@ def test_the_torch_file_holds_only_its_own_family():
 
 
 def test_text_stays_text_in_the_torch_file():
-    tuning = Tuning(**asdict(TUNING) | {"optimizer": 'a "b" """ {c}\n\\'})
+    tuning = Tuning(**vars(TUNING) | {"optimizer": 'a "b" """ {c}\n\\'})
     file = {}
     exec(export(SCHEDULES["cosine"], tuning, "torch"), file)
-    assert file["TUNED_FOR"] == asdict(tuning)
+    assert file["TUNED_FOR"] == vars(tuning)
 
 
 @pytest.mark.parametrize("name", SCHEDULES)
@@ -81,7 +80,7 @@ def test_json_and_csv_give_the_very_same_rates(name):
     schedule = SCHEDULES[name]
     document = export(schedule, TUNING, "json")
     assert Schedule.from_json(document) == schedule
-    assert json.loads(document)["tuned_for"] == asdict(TUNING)
+    assert json.loads(document)["tuned_for"] == vars(TUNING)
     rows = csv.DictReader(io.StringIO(export(schedule, TUNING, "csv")))
     assert [float(row["rate"]) for row in rows] == schedule.rates(TUNING.total_steps).tolist()
 
@@ -90,7 +89,7 @@ def test_pandas_reads_the_csv():
     table = pd.read_csv(io.StringIO(export(SCHEDULES["cosine"], TUNING, "csv")))
     assert table["step"].tolist() == list(range(92))
     assert table["epoch"].value_counts().to_dict() == {0: 23, 1: 23, 2: 23, 3: 23}
-    assert table[list(asdict(TUNING))].drop_duplicates().to_dict("records") == [asdict(TUNING)]
+    assert table[list(vars(TUNING))].drop_duplicates().to_dict("records") == [vars(TUNING)]
 
 
 @pytest.mark.parametrize("format", ["torch", "csv"])

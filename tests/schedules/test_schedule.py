@@ -103,7 +103,7 @@ def test_nothing_but_to_torch_imports_torch():
 import sys
 from lrsearch.schedules import Schedule
 from lrsearch.schedules.export import Tuning, export
-export(Schedule("cosine", peak=0.1), Tuning("sgd", 0.9, 0.0, 128, 2, 10), "torch")
+export(Schedule("cosine", peak=0.1), Tuning(optimizer="sgd", epochs=2, total_steps=10), "torch")
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -22,7 +22,7 @@ def ours(request):
     if request.param == "to_torch":
         return lambda optimizer, steps=STEPS: SCHEDULE.to_torch(optimizer, steps)
     file = {}
-    exec(export(SCHEDULE, Tuning("sgd", 0.9, 0.0, 128, 1, STEPS), "torch"), file)
+    exec(export(SCHEDULE, Tuning(optimizer="sgd", epochs=1, total_steps=STEPS), "torch"), file)
     return file["make_scheduler"]
 
 

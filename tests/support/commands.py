@@ -57,6 +57,11 @@ class Command:
         assert self.process.wait(300) == status, self.stderr
         return self
 
+    def kill(self):
+        """It and its workers, with no goodbye."""
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
     def json(self):
         return json.loads(self.wait().stdout)
 

@@ -1,5 +1,7 @@
 """A user's multiscale task that trains in milliseconds: signals of 8 samples, on grids of 2, 4 and 8."""
 
+from dataclasses import replace
+
 import torch
 from torch import nn
 
@@ -29,3 +31,7 @@ def task():
         test=(signals[296:], labels[296:]),
         multiscale=lrsearch.Multiscale(grids=(2, 4, 8), model=net, prepare=coarsen, boost=boost),
     )
+
+
+def on_ladder(spec, ladder):
+    return replace(spec, params={**spec.params, **ladder.params()})

@@ -1,15 +1,15 @@
 """Studies driven through the real dispatcher and database, with given scores in place of training."""
 
 from lrsearch.config.overrides import override
-from lrsearch.config.runs import EpochResult
+from lrsearch.jobs.dispatcher import Dispatcher
+from lrsearch.records.definition import TaskSummary
+from lrsearch.records.epochs import EpochResult
+from lrsearch.records.trials import Outcome
 from lrsearch.schedules import PEAK
-from lrsearch.study.database import Database
-from lrsearch.study.header import TaskSummary
-from lrsearch.study.roster import Roster
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome
-from lrsearch.study.writing import Ending, Report, end_trial, report_epochs
-from lrsearch.workers.dispatcher import Dispatcher
+from lrsearch.store.database import Database
+from lrsearch.store.roster import Roster
+from lrsearch.store.study import StoredStudy
+from lrsearch.store.writing import Ending, Report, end_trial, report_epochs
 
 FAMILIES = ["constant", "cosine", "polynomial", "wsd"]
 
@@ -24,7 +24,7 @@ class Player:
             "training": {"epochs": 2},
             "confirm": {"seeds": 0},
         }
-        settings = override(base, overrides or {})
+        settings = override(base, overrides or {}).for_optimizer(None)
         known = {"metric": "accuracy", "updates": 100, "fingerprint": {}, "is_accuracy": "metric" not in task}
         summary, peak = (
             TaskSummary(direction=direction, **known | task),
@@ -38,12 +38,12 @@ class Player:
     def claim(self):
         return self.dispatcher.claim()
 
-    def finish(self, claim, score, test_accuracy=None):
+    def finish(self, claim, score, test_score=None):
         """End a trial with this score, or as diverged if it is None."""
         epochs = 0 if score is None else self.study.settings.training.epochs
         history = [EpochResult(-score, score, score, 0.1) for _ in range(epochs)]
         report_epochs(self.study.database, [Report(claim.trial.id, history)])
-        ending = Ending(Outcome.DIVERGED if score is None else Outcome.FINISHED, test_accuracy=test_accuracy)
+        ending = Ending(Outcome.DIVERGED if score is None else Outcome.FINISHED, test_score=test_score)
         end_trial(self.study.database, claim.trial.id, history, ending)
         self.dispatcher.held.discard(claim.trial.id)
 

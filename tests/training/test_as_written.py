@@ -40,7 +40,7 @@ def test_accuracy_ignores_the_labels_that_the_loss_ignores(padding, loss, engine
     tokens[:, 2:] = 0
     tagged = tokens, (1 + tokens % 3).masked_fill(tokens == 0, padding)
     task = toy_task(lambda: Tagger(12, 4), train=tagged, validation=tagged, test=None, loss=loss)
-    assert train_alone(task, settings(engine=engine), spec(peak=2))[0].history[-1].accuracy == 1
+    assert train_alone(task, settings(engine=engine), spec(peak=2))[0].history[-1].score == 1
 
 
 @ENGINES
@@ -85,7 +85,7 @@ def test_a_metric_gets_its_arguments_in_the_order_that_it_names(metric):
     task = regression(metric=metric, direction="maximize")
     run, model = train_alone(task, settings(), spec())
     inputs, targets = task.validation
-    assert run.history[-1].accuracy == pytest.approx(r2_score(targets, model(inputs).detach()))
+    assert run.history[-1].score == pytest.approx(r2_score(targets, model(inputs).detach()))
 
 
 def test_so_does_a_loss():

@@ -70,4 +70,4 @@ def test_random_validation_targets_stay_with_their_inputs():
         direction="minimize",
     )
     run, _ = train_alone(task, settings(epochs=5), spec(peak=0.2, momentum=0))
-    assert run.history[-1].accuracy < 1e-3
+    assert run.history[-1].score < 1e-3

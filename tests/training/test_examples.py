@@ -22,7 +22,9 @@ VARIATIONS = re.findall(
 
 
 @pytest.mark.parametrize(
-    "code", ["", *VARIATIONS], ids=["example", "cnn", "regression", "dataset", "options"]
+    "code",
+    ["", *VARIATIONS],
+    ids=["example", "cnn", "regression", "dataset", "params", "optimizer", "options"],
 )
 def test_the_example_and_its_variations_learn(code, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -31,12 +33,13 @@ def test_the_example_and_its_variations_learn(code, tmp_path, monkeypatch):
     short = load_study_file(ROOT / "examples/my_study.toml").settings.training.model_copy(
         update={"epochs": 1}
     )
+    short = short.model_copy(update={"optimizer": None}) if task.optimizer else short
     preflight(task, short, "cpu")
     assert fingerprint(task) == fingerprint(load_task(f"{tmp_path}/my_task.py:task", {}))
 
-    peaks = find_peak_range(task, short, "cpu", 0.9, 0.01, seed=0)
+    peaks = find_peak_range(task, short, "cpu", seed=0)
     run, _ = train_alone(task, short, spec(peak=(peaks.low * peaks.high) ** 0.5))
-    score = run.history[0].accuracy
+    score = run.history[0].score
     assert score > 0.7 if task.goal == "maximize" else score < 0.25
 
 

@@ -9,7 +9,7 @@ from torch import nn
 from torch.utils.data import Dataset, TensorDataset
 
 from lrsearch.errors import LrsearchError
-from lrsearch.study.header import Header, TaskSummary
+from lrsearch.records.definition import StudyDefinition, TaskSummary
 from lrsearch.training.fingerprint import fingerprint
 from lrsearch.training.loading import load_task
 from lrsearch.training.randomness import CPU
@@ -66,7 +66,7 @@ def difference(first, second):
         for task in (first, second)
     )
     try:
-        Header("id", None, stored, 0.1).check_task("study", loaded)
+        StudyDefinition("id", None, stored, 0.1).check_task("study", loaded)
     except LrsearchError as error:
         return re.search("differs in its (.*) from the one", str(error))[1]
     return None
@@ -149,9 +149,8 @@ def test_the_strength_of_such_noise_counts():
     assert difference(weak, strong) == "augmentation or preparation"
 
 
-def test_what_is_random_or_refuses_made_up_outputs_is_left_out():
-    task = toy_task(loss=lambda *_: torch.rand(()), metric=lambda *_: 1 / 0, direction="maximize")
-    assert (fingerprint(task)["loss"], fingerprint(task)["metric"]) == ({}, {})
+def test_a_metric_that_refuses_made_up_outputs_is_left_out():
+    assert "metric" not in fingerprint(toy_task(metric=lambda *_: 1 / 0, direction="maximize"))
 
 
 def test_a_hugging_face_model_is_judged_like_any_other():

@@ -142,7 +142,7 @@ def test_what_a_controller_did_replays_exactly(changes):
     task, training = toy_task(**changes), settings(epochs=6)
     run, model = train_alone(task, training, PLATEAU)
     controller, sign = PLATEAU.schedule.controller(), -1 if changes else 1
-    expected = (1, *(controller.observe(sign * epoch.accuracy) for epoch in run.history[:-1]))
+    expected = (1, *(controller.observe(sign * epoch.score) for epoch in run.history[:-1]))
     assert run.schedule.multipliers == expected
     assert expected[-1] < 1
     assert_same_weights(train_alone(task, training, replace(PLATEAU, schedule=run.schedule))[1], model)
@@ -194,7 +194,7 @@ def test_all_data_trains_on_validation_too_and_scores_on_test(wrap):
     run = pack.add(spec())
     finish(pack)
     assert pack.updates == 3 * 10
-    assert run.history[-1].accuracy == pack.test(run) == accuracy(pack.model(run)(task.test[0]), task.test[1])
+    assert run.history[-1].score == pack.test(run) == accuracy(pack.model(run)(task.test[0]), task.test[1])
 
 
 def test_test_data_may_not_steer_the_rate():
@@ -207,7 +207,7 @@ def test_a_batch_larger_than_the_data_and_no_test_data(device):
     run = pack.add(spec())
     finish(pack)
     assert (pack.updates, len(run.history), pack.test(run)) == (3, 3, None)
-    assert run.history[0].accuracy == run.history[0].averaged_accuracy
+    assert run.history[0].score == run.history[0].averaged_score
     with pytest.raises(ValueError, match="full"):
         pack.add(spec())
 

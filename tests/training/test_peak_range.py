@@ -20,14 +20,16 @@ def least_squares(scale):
 @pytest.mark.parametrize("engine", ["torch", "packed"])
 @pytest.mark.parametrize("scale", [0.1, 1, 1000])
 def test_the_range_follows_the_curvature(scale, engine, device):
-    found = find_peak_range(least_squares(scale), settings(engine=engine, epochs=8), device, 0.0, 0.0, seed=0)
+    found = find_peak_range(
+        least_squares(scale), settings(engine=engine, epochs=8, momentum=0, weight_decay=0), device, seed=0
+    )
     assert found.log
     assert found.high / found.low == pytest.approx(100)
     assert found.low < 0.1 / scale**2 < found.high < 10 / scale**2
 
 
 def test_a_model_that_starts_on_a_plateau_gets_the_high_rates_that_leave_it():
-    found = find_peak_range(load_task("lenet-classic", {}), settings(batch_size=32), "cpu", 0.9, 0.0, seed=0)
+    found = find_peak_range(load_task("lenet-classic", {}), settings(batch_size=32), "cpu", seed=0)
     assert found.low < 0.2 < found.high
 
 
@@ -47,9 +49,9 @@ def test_a_first_rate_that_kills_the_net_does_not_end_the_search(optimizer, gain
         prepare=lambda inputs: gain * inputs,
     )
     training = settings(epochs=10, batch_size=32, optimizer=optimizer)
-    found = find_peak_range(task, training, "cpu", 0.9, 0.001, seed)
+    found = find_peak_range(task, training, "cpu", seed)
     run, _ = train_alone(task, training, spec(peak=point_in(found, 0.625)))
-    assert run.history[-1].accuracy > 0.6
+    assert run.history[-1].score > 0.6
 
 
 def test_a_net_that_is_born_dead_is_an_error():
@@ -59,10 +61,10 @@ def test_a_net_that_is_born_dead_is_an_error():
         return model
 
     with pytest.raises(LrsearchError, match=r"Nothing learnt.*dead ReLUs"):
-        find_peak_range(toy_task(dead), settings(), "cpu", 0.9, 0.0, seed=0)
+        find_peak_range(toy_task(dead), settings(), "cpu", seed=0)
 
 
 def test_a_loss_that_never_falls_is_an_error():
     task = toy_task(loss=lambda outputs, _: 0 * outputs.sum())
     with pytest.raises(LrsearchError, match="found no rate"):
-        find_peak_range(task, settings(), "cpu", 0.9, 0.0, seed=0)
+        find_peak_range(task, settings(), "cpu", seed=0)

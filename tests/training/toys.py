@@ -7,7 +7,7 @@ from torch import nn
 from torch.utils.data import Dataset
 
 from lrsearch.config.runs import RunSpec
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.schedules import Schedule
 from lrsearch.training.loop import Pack
 from lrsearch.training.task import Task
@@ -88,7 +88,9 @@ def settings(**changes):
 
 
 def spec(seed=0, peak=0.05, momentum=0.9, weight_decay=1e-3, family="cosine"):
-    return RunSpec(Schedule(family, peak=peak, warmup=0.1), seed, momentum, weight_decay)
+    return RunSpec(
+        Schedule(family, peak=peak, warmup=0.1), seed, {"momentum": momentum, "weight_decay": weight_decay}
+    )
 
 
 def finish(pack):
@@ -106,7 +108,7 @@ def train_alone(task, training, run_spec, device="cpu"):
 
 def curve(run):
     """The run's history without its timings."""
-    return [(epoch.loss, epoch.accuracy, epoch.averaged_accuracy) for epoch in run.history]
+    return [(epoch.loss, epoch.score, epoch.averaged_score) for epoch in run.history]
 
 
 def assert_same_weights(model, other, tolerance=0.0):

@@ -3,9 +3,9 @@
 import pytest
 
 import lrsearch
+from tests.jobs.test_dispatcher import outlast
 from tests.support.commands import until
 from tests.support.studies import Player
-from tests.workers.test_dispatcher import outlast
 from tests.workers.test_faults import stored_trials
 
 TASK = """

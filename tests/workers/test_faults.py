@@ -13,8 +13,8 @@ import pytest
 from optuna.trial import TrialState
 
 import lrsearch
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
 from tests.support.commands import TOY_TASK, until, write_toy_study
 from tests.support.postgres import PASSWORD, Postgres
 
@@ -83,7 +83,7 @@ def test_a_killed_workers_trial_resumes_and_equals_an_unbroken_run(storage, tmp_
     assert retry.curve("seconds")[:2] == lost.curve("seconds")[:2]
     unbroken = lrsearch.train(study, trial=retry.number, storage=storage, overrides={"options.pause": 0.0})
     assert [epoch.loss for epoch in unbroken.epochs] == retry.curve("loss")
-    assert unbroken.accuracy == retry.accuracy
+    assert unbroken.score == retry.score
     assert not list((tmp_path / "checkpoints").iterdir())
     assert lrsearch.status("toy", storage)["last_failure"]["kind"] == "lost"
 

@@ -18,12 +18,12 @@ def test_every_trial_gets_its_result_and_names_its_engine(
 ):
     monkeypatch.setattr(choice, "engine_name", lambda *_: "packed")  # as `auto` does on a GPU
     settings = load_study_file(write_toy_study(tmp_path, trials=16, more="training.pack = 4")).settings
-    post = join(Assignment(sqlite, "toy", settings.to_dict(), task=TOY_TASK, device="cpu", workers=1), print)
-    worker = Worker(post, print, on_result=lambda: None, on_activity=lambda _: None)
+    setup = join(Assignment(sqlite, "toy", settings.to_dict(), task=TOY_TASK, device="cpu", workers=1), print)
+    worker = Worker(setup, print, on_result=lambda: None, on_activity=lambda _: None)
 
     limit_slots(monkeypatch, "advance", slots_that_fit)
     worker.work()
-    worker.clerk.close()
+    worker.queue.close()
 
     trials = assert_exactly(sqlite, 16)
     assert len(trials) > 16

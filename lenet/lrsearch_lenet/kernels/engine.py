@@ -1,6 +1,7 @@
 """What every fused CPU engine shares: one run, whose weights and optimizer state are flat arrays."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -30,8 +31,7 @@ class FlatEngine(ABC):
         self._state = aligned_zeros((3, floats), np.float32)
         weights, velocity, squares = self._state
         gradient = aligned_zeros((floats,), np.float32)
-        adamw = setup.optimizer == "adamw"
-        self._optimizer = Optimizer(adamw, 0.0, 0.0, weights, gradient, velocity, squares)
+        self._optimizer = Optimizer(setup.is_adamw, 0.0, 0.0, weights, gradient, velocity, squares)
         self._updates = 0
 
     @abstractmethod
@@ -42,13 +42,14 @@ class FlatEngine(ABC):
     def _train(self, rows: NDArray[np.int64], rates: NDArray[np.float64]) -> float:
         """Make one update for each rate, and return the summed loss."""
 
-    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+    def start(self, slot: int, model: nn.Module, params: Mapping[str, Any]) -> None:
         self._model = deepcopy(model).cpu()
         self._updates = 0
         self._state[:] = 0
         for view, parameter in self._pairs(self._model):
             view.copy_(parameter)
-        self._optimizer = self._optimizer._replace(momentum=float(momentum), weight_decay=float(weight_decay))
+        momentum, weight_decay = float(params["momentum"]), float(params["weight_decay"])
+        self._optimizer = self._optimizer._replace(momentum=momentum, weight_decay=weight_decay)
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
         rows = np.ascontiguousarray(order.numpy()[0], np.int64)

@@ -6,8 +6,9 @@ from pathlib import Path
 from torch.nn.functional import cross_entropy
 
 from lrsearch.errors import LrsearchError
+from lrsearch.multiscale.task import Multiscale
 from lrsearch.training.engines.base import Engine, EngineSetup
-from lrsearch.training.task import Multiscale, Task, accuracy
+from lrsearch.training.task import Task, accuracy
 from lrsearch_lenet.multiscale import images, model
 from lrsearch_lenet.options import one_of, whole
 from lrsearch_lenet.tasks import TRAINING_IMAGES

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Abort, Argument, Option, Typer, confirm
 
 import lrsearch
 from lrsearch.cli import options, printing
@@ -29,6 +29,7 @@ def run(
     workers: options.Workers = None,
     device: options.Device = "auto",
     storage: options.Storage = None,
+    fresh: Annotated[bool, Option("--fresh", help="Start anew. A stored study is kept as NAME-1.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Start or resume a study, and print the answer."""
@@ -43,6 +44,7 @@ def run(
         workers=workers,
         device=device,
         storage=storage,
+        fresh=fresh,
     )
     printing.show_best(answer, as_json)
 
@@ -105,6 +107,36 @@ def status(
 def best(name: options.Name, storage: options.Storage = None, as_json: options.Json = False) -> None:
     """Show the best schedule, the leaderboard and the verdict."""
     printing.show_best(lrsearch.best(name, storage), as_json)
+
+
+@app.command()
+def rename(
+    old: Annotated[str, Argument(metavar="OLD", help="The name of a stored study.")],
+    new: Annotated[str, Argument(metavar="NEW", help="Its new name.")],
+    storage: options.Storage = None,
+) -> None:
+    """Rename a study, with its confirmation runs."""
+    lrsearch.rename(old, new, storage)
+    printing.note(f"Renamed {old!r} to {new!r}.")
+
+
+@app.command()
+def delete(
+    name: options.Name,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    storage: options.Storage = None,
+) -> None:
+    """Delete a study for good, with its confirmation runs."""
+    found = lrsearch.status(name, storage)
+    runs = sum(found["counts"].values()) + sum(found["confirmation"]["counts"].values())
+    try:
+        agreed = yes or confirm(f"Delete {found['study']!r} and its {runs} runs for good?", err=True)
+    except Abort:
+        agreed = False
+    if not agreed:
+        raise LrsearchError("Nothing was deleted. To delete without being asked, add --yes.")
+    lrsearch.delete(name, storage)
+    printing.note(f"Deleted {found['study']!r}.")
 
 
 @app.command()

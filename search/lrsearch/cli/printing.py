@@ -20,7 +20,6 @@ def note(text: str) -> None:
 
 def show_best(best: "Best", as_json: bool) -> None:
     from lrsearch.results.tables import candidate_rows, leaderboard_rows
-    from lrsearch.results.wording import boosts_sentence
 
     if as_json:
         _json(best.to_dict())
@@ -43,17 +42,12 @@ def show_best(best: "Best", as_json: bool) -> None:
     if best.scored_on == "test":
         return
 
-    tuning, why = best.tuning, best.reason
+    why = best.reason
     _say(f"Best schedule: {best.schedule.label()}", style="bold")
-    _say(f"  Trial {best.number}, {why}: {best.metric} {score_text(best.accuracy)} in the search.")
-    _say(
-        f"  Tuned for {tuning.optimizer}, momentum {tuning.momentum:.3g}, "
-        f"weight decay {tuning.weight_decay:.3g}, batch size {tuning.batch_size}, epochs {tuning.epochs}."
-    )
-    if boosts := boosts_sentence(tuning):
-        _say(f"  {boosts}")
+    _say(f"  Trial {best.number}, {why}: {best.metric} {score_text(best.score)} in the search.")
+    _say(f"  {best.tuned_for}")
     if (top := best.top).number != best.number:
-        _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.accuracy)}.")
+        _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.score)}.")
 
 
 def show_studies(statuses: list[dict[str, Any]], as_json: bool) -> None:
@@ -114,7 +108,7 @@ def show_training(training: "Training", as_json: bool) -> None:
     elif training.diverged:
         _say(f"{training.schedule.label()} diverged in epoch {len(training.epochs) + 1}.")
     else:
-        scores = {training.scored_on: training.accuracy, "test": training.test_accuracy}
+        scores = {training.scored_on: training.score, "test": training.test_score}
         where = f"{training.engine} engine on {training.device}"
         _say(f"{training.schedule.label()}, seed {training.seed}, {where}")
         for data, score in scores.items():

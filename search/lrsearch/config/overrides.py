@@ -9,7 +9,7 @@ from lrsearch.config.section import Section, normal_key, normal_keys
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 
-_USERS_OWN = ("named", "options")
+_USERS_OWN = ("named", "options", "params")
 
 
 def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
@@ -48,7 +48,7 @@ def _refuse_misplaced_keys(table: dict[str, Any]) -> None:
     tables = {"": table}
     for name, field in Settings.model_fields.items():
         if isinstance(field.default, Section):
-            homes |= dict.fromkeys(type(field.default).model_fields, name)
+            homes |= dict.fromkeys(field.default.known_keys(), name)
             tables[name] = table[name] if isinstance(table.get(name), dict) else {}
     for name, keys in tables.items():
         for key in keys:

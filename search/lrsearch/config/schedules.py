@@ -82,6 +82,10 @@ class ScheduleSettings(Section):
         defaults: dict[str, Any] = {"warmup": WARMUP.search, "named": {}}
         return defaults | table | {"families": families, "shapes": shapes}
 
+    @property
+    def has_every_family(self) -> bool:
+        return set(self.families) == FAMILIES.keys()
+
     @model_serializer(mode="wrap")
     def _as_written(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         table: dict[str, Any] = dump(self)

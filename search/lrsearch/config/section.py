@@ -47,10 +47,14 @@ class Section(BaseModel):
         return cls.arrange(table) if isinstance(table, dict) else table
 
     @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(cls.model_fields)
+
+    @classmethod
     def arrange(cls, table: dict[str, Any]) -> dict[str, Any]:
         """The table as this class's fields."""
-        for key in table.keys() - cls.model_fields.keys():
-            raise LrsearchError(unknown_name("key", key, cls.model_fields))
+        for key in table.keys() - cls.known_keys():
+            raise LrsearchError(unknown_name("key", key, cls.known_keys()))
         return table
 
     @classmethod

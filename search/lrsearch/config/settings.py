@@ -1,41 +1,33 @@
 """Every key of a study file, with its default and its limits."""
 
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     Field,
     JsonValue,
+    PlainSerializer,
     PlainValidator,
-    TypeAdapter,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from lrsearch.config.multiscale import MultiscaleSettings
+from lrsearch.config.params import Param, read_params, usual_values, write_params
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.schedules import ScheduleSettings
 from lrsearch.config.section import ANY_CASE, Real, Section, Whole, normal_keys
-from lrsearch.config.spaces import Momentum, WeightDecay, point_in
+from lrsearch.config.technique import Technique
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
+from lrsearch.multiscale.settings import MultiscaleSettings
 from lrsearch.schedules import Schedule
 
-MOST_EPOCHS = 10_000
 MOST_TRIALS = 100_000
 MOST_SEEDS = 1_000
-MOST_PACKED = 1_024
 
-
-def _read_pack(written: Any) -> Any:
-    if isinstance(written, str) and written.strip().lower() == "auto":
-        return "auto"
-    with suppress(ValidationError):
-        if 1 <= (size := TypeAdapter(Whole).validate_python(written)) <= MOST_PACKED:
-            return size
-    raise LrsearchError(f'Must be "auto" or a whole number from 1 to {MOST_PACKED}; got {written!r}.')
+_PLAIN = Technique()
 
 
 def names_a_file(task: str) -> bool:
@@ -59,26 +51,6 @@ def _read_task(task: str) -> str:
 def names_data(option: object) -> bool:
     """Whether a value under `[options]` is the path of a data file. Any other reaches the task as typed."""
     return isinstance(option, str) and option.lower().endswith(".npz") and "://" not in option
-
-
-class TrainingSettings(Section):
-    epochs: Whole = Field(default=8, ge=1, le=MOST_EPOCHS)
-    batch_size: Whole = Field(default=128, ge=1, le=1_000_000)
-    optimizer: Annotated[Literal["sgd", "adamw"], ANY_CASE] = "sgd"
-    momentum: Momentum = 0.9
-    """For AdamW, the first beta."""
-    weight_decay: WeightDecay = 1e-3
-    engine: Annotated[Literal["auto", "torch", "packed", "fused"], ANY_CASE] = "auto"
-    data: Annotated[Literal["split", "all"], ANY_CASE] = "split"
-    """"all" trains on the validation data too, and scores on the test data."""
-    pack: Annotated[int | Literal["auto"], PlainValidator(_read_pack)] = "auto"
-    """The most runs that one worker trains at once on the packed engine."""
-    shuffle: bool = True
-    """False takes the examples in their stored order, in every epoch."""
-
-    @property
-    def scored_on(self) -> Literal["validation", "test"]:
-        return "test" if self.data == "all" else "validation"
 
 
 class ConfirmSettings(Section):
@@ -109,6 +81,10 @@ class Settings(Section):
     task: Annotated[str, AfterValidator(_read_task)] = "lenet"
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the function that makes the task."""
+    params: Annotated[dict[str, Any], PlainValidator(read_params), PlainSerializer(write_params)] = Field(
+        default_factory=dict
+    )
+    """The spaces of keyword arguments for the task's model, loss and optimizer."""
     trials: Whole = Field(default=100, ge=0, le=MOST_TRIALS)
     """The search's budget, over all workers and restarts."""
     timeout: Real | None = Field(default=None, gt=0)
@@ -116,7 +92,7 @@ class Settings(Section):
     seed: Whole = Field(default=0, ge=0)
     sampler: Annotated[Literal["tpe", "random"], ANY_CASE] = "tpe"
     pruner: Annotated[Literal["schedule", "none", "median", "hyperband"], ANY_CASE] = "schedule"
-    training: TrainingSettings = TrainingSettings()
+    training: TrainingSettings = TrainingSettings.read({})
     schedules: ScheduleSettings = ScheduleSettings.read({})
     multiscale: MultiscaleSettings = MultiscaleSettings()
     confirm: ConfirmSettings = ConfirmSettings()
@@ -128,17 +104,29 @@ class Settings(Section):
         return options if names_a_file(info.data.get("task", "")) else normal_keys(options)
 
     @model_validator(mode="after")
-    def _ladders_fit(self) -> Self:
-        ladders, epochs = self.multiscale.grids, self.training.epochs
-        if not ladders and self.multiscale != MultiscaleSettings():
-            raise LrsearchError(
-                '[multiscale] has settings but no grids: add some, such as grids = "8-16-32".'
-            )
-        if ladders and epochs < len(ladders[0]):
-            raise LrsearchError(
-                f"training.epochs must be at least {len(ladders[0])}, one for each grid; got {epochs}."
-            )
+    def _technique_fits(self) -> Self:
+        self.multiscale.check_length(self.training.epochs)
         return self
+
+    @property
+    def technique(self) -> Technique:
+        return self.multiscale if self.multiscale.grids else _PLAIN
+
+    def run_params(self) -> list[Param]:
+        """All that a run can vary beside its schedule."""
+        own = [Param(name, space) for name, space in self.params.items()]
+        return [*self.training.params, *own, *self.technique.params()]
+
+    def chosen(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a run's parameters that are the user's own, or that were searched."""
+        wanted = (
+            p.name for p in self.run_params() if p.name in self.params or (p.is_shared and p.is_searched)
+        )
+        return {name: values[name] for name in wanted}
+
+    def for_optimizer(self, own: Callable[..., object] | None) -> Self:
+        """With the defaults that depend on whether the task has its `own` optimizer."""
+        return self.model_copy(update={"training": self.training.for_optimizer(own, self.params)})
 
     def check_runnable(self) -> None:
         """Refuse settings that suit a single run but not a study."""
@@ -158,11 +146,10 @@ class Settings(Section):
                 )
 
     def fixed_run(self, schedule: Schedule, seed: int) -> RunSpec:
-        """A run of a given schedule. Whatever else is searched takes the middle of its range."""
+        """A run of a given schedule. Whatever else is searched takes its usual value."""
         if self.schedules.per_epoch and schedule.stairs is None:
             schedule = schedule.replace(stairs=self.training.epochs)
-        momentum, weight_decay = point_in(self.training.momentum), point_in(self.training.weight_decay)
-        return RunSpec(schedule, seed, momentum, weight_decay, self.multiscale.ladder({}))
+        return RunSpec(schedule, seed, self.technique.applying(usual_values(self.run_params())))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that `Settings.read` turns back into these settings."""

@@ -1,9 +1,10 @@
 """A setting that is either fixed or searched: how it is written in a study file, and checked."""
 
+import json
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic import PlainSerializer, PlainValidator
 
@@ -13,22 +14,35 @@ from lrsearch.schedules import Choice, Range
 Check: TypeAlias = Callable[[Any], Any]
 """Returns one value cleaned, or raises `LrsearchError`."""
 
+MOST_CHOICES = 256
+
 _RANGE_KEYS = ("low", "high", "log")
 _RANGE_FORM = "{ low = ..., high = ... }"
 
 
-def read_space(written: Any, check: Check, *, integer: bool = False) -> Any:
-    """A fixed value, a `Range` from `{low, high, log}`, or a `Choice` from a list of names."""
+def read_space(
+    written: Any, check: Check, *, integer: bool = False, lists: bool = False, quoted_numbers: bool = True
+) -> Any:
+    """A fixed value, a `Range` from `{low, high, log}`, or a `Choice` from a list of names.
+
+    With `lists`, a list may hold any values. Without, two numbers were probably meant for a range.
+    """
     written = write_space(written)
     if isinstance(written, dict):
         return _read_range(written, check, integer)
+    if lists and isinstance(written, list):
+        if not 1 <= len(written) <= MOST_CHOICES:
+            raise LrsearchError(f"A list has 1 to {MOST_CHOICES} values; got {len(written)}.")
+        # In their order, since the first is the usual one.
+        values = tuple({json.dumps(value): value for value in map(check, written)}.values())
+        return Choice(values) if len(values) > 1 else values[0]
     if isinstance(written, list) and written and all(isinstance(option, str) for option in written):
         options = tuple(sorted({check(option) for option in written}))
         if not all(isinstance(option, str) for option in options):
             raise LrsearchError(f"A range of numbers is written {_RANGE_FORM}; got {written}.")
         return Choice(options) if len(options) > 1 else options[0]
     try:
-        return check(_unquoted(written))
+        return check(_unquoted(written) if quoted_numbers else written)
     except LrsearchError as error:
         if isinstance(written, list):
             raise LrsearchError(f"{error} A range is written {_RANGE_FORM}.") from None
@@ -78,6 +92,13 @@ def point_in(space: float | Range, position: float = 0.5) -> float:
     return (1 - position) * space.low + position * space.high
 
 
+def usual_value(space: Any) -> Any:
+    """The middle of a range, or the first of a list."""
+    if isinstance(space, Range):
+        return round(point_in(space)) if space.integer else point_in(space)
+    return space.options[0] if isinstance(space, Choice) else space
+
+
 def position_in(space: Range, value: float) -> float:
     """The inverse of `point_in`."""
     if space.log:
@@ -85,20 +106,8 @@ def position_in(space: Range, value: float) -> float:
     return (value - space.low) / (space.high - space.low)
 
 
-def _from_zero(name: str, below: float) -> Check:
-    def check(value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < below:
-            raise LrsearchError(f"{name} must be a number from 0 to below {below:g}; got {value!r}.")
-        return float(value)
-
-    return check
-
-
 def reader(check: Check) -> PlainValidator:
     return PlainValidator(lambda written: read_space(written, check))
 
 
 WRITER = PlainSerializer(write_space)
-
-Momentum: TypeAlias = Annotated[float | Range, reader(_from_zero("momentum", 1)), WRITER]
-WeightDecay: TypeAlias = Annotated[float | Range, reader(_from_zero("weight_decay", 1000)), WRITER]

@@ -17,8 +17,8 @@ from lrsearch.dashboard.drawing import (
     usual_range,
 )
 from lrsearch.dashboard.lines import Line, score_name
+from lrsearch.records.trials import Outcome
 from lrsearch.results.summary import Summary
-from lrsearch.study.trials import Outcome
 
 MOST_POINTS = 160
 PANEL_GAP = 0.05
@@ -32,14 +32,14 @@ def rates_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
 
 
 def scores_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
-    return _stacked(summary, [_history_panel(lines, "accuracy", score_name(summary))])
+    return _stacked(summary, [_history_panel(lines, "score", score_name(summary))])
 
 
 def training_figure(summary: Summary, lines: Sequence[Line], *, rates: bool = True) -> Figure:
     """Rates, loss and score, one above the other."""
     panels = [
         _history_panel(lines, "loss", "Training loss"),
-        _history_panel(lines, "accuracy", score_name(summary)),
+        _history_panel(lines, "score", score_name(summary)),
     ]
     if not rates:
         return _stacked(summary, panels, heights=(2, 3))
@@ -56,16 +56,16 @@ def _stacked(summary: Summary, panels: list[Panel], heights: Sequence[int] = (1,
         # One legend entry for each line, which hides it in all panels.
         in_legend = {"showlegend": False} if suffix else {}
         traces += [trace | in_legend | {"yaxis": f"y{suffix}"} for trace in drawn]
-    epochs = summary.header.settings.training.epochs
+    epochs = summary.definition.settings.training.epochs
     ticks = {"dtick": 1} if epochs <= 8 else {}
     epoch_axis = axis("Epoch", (0, epochs * 1.005), anchor=f"y{suffixes[-1]}", **ticks)
     return figure(traces, xaxis=epoch_axis, showlegend=True, **axes)
 
 
 def _rates_panel(summary: Summary, lines: Sequence[Line]) -> Panel:
-    epochs, updates = summary.header.settings.training.epochs, summary.header.task.updates
-    traces = []
+    epochs, traces = summary.definition.settings.training.epochs, []
     for line in lines:
+        updates = line.trial.updates
         rates = line.trial.schedule.rates(updates)
         changes = np.flatnonzero(np.diff(rates, prepend=np.nan))
         if stairs := len(changes) <= MOST_POINTS // 2:

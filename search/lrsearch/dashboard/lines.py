@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lrsearch.dashboard.colours import dash_style, dashes, family_colour
-from lrsearch.results.standing import baseline_trials, family_champions
+from lrsearch.records.trials import RESULTS, Outcome, Trial
 from lrsearch.results.summary import Summary
-from lrsearch.study.trials import RESULTS, Outcome, Trial
+from lrsearch.strategy.agenda import baseline_trials, best_of_each_group
 
 TOP_TRIALS = 3
 TOP_FAMILIES = 4
@@ -34,11 +34,11 @@ class Line:
 
 
 def trial_label(trial: Trial) -> str:
-    return trial.name or f"{trial.entrant} #{trial.number}"
+    return trial.name or f"{trial.group} #{trial.number}"
 
 
 def score_name(summary: Summary) -> str:
-    return f"{summary.header.settings.training.scored_on.capitalize()} {summary.header.task.metric}"
+    return f"{summary.definition.settings.training.scored_on.capitalize()} {summary.definition.task.metric}"
 
 
 def answer(summary: Summary) -> Trial | None:
@@ -48,11 +48,11 @@ def answer(summary: Summary) -> Trial | None:
 
 def answer_lines(summary: Summary) -> list[Line]:
     """The answer, beside the winner if that is another, and the baselines."""
-    if not (chosen := answer(summary)) or not summary.header.settings.trials:
+    if not (chosen := answer(summary)) or not summary.definition.settings.trials:
         return candidate_lines(summary) or top_lines(summary)
     decision = summary.verdict.decision if summary.verdict and summary.recommended else None
     winner = [summary.trial(decision.winner.number)] if decision else []
-    ranking = summary.standing.ranking
+    ranking = summary.agenda.ranking
     baselines = [trial for trial in ranking if trial.name][:TOP_TRIALS] + baseline_trials(ranking)
     if decision:
         baselines = [summary.trial(comparison.baseline.number) for comparison in decision.comparisons]
@@ -64,15 +64,15 @@ def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:
 
     Until a trial finishes, the latest ones stand in.
     """
-    ranking = summary.standing.ranking
+    ranking = summary.agenda.ranking
     if not ranking:
         outcomes = (*RESULTS, Outcome.RUNNING) if running else RESULTS
         latest = [trial for trial in summary.study.trials if trial.outcome in outcomes]
         return _lines(summary, latest[-TOP_TRIALS - TOP_FAMILIES :])
-    champions = list(family_champions(ranking).values())[:TOP_FAMILIES]
+    bests = list(best_of_each_group(ranking).values())[:TOP_FAMILIES]
     named = [trial for trial in ranking if trial.name]
     chosen = filter(None, [answer(summary)])
-    trials = [*chosen, *ranking[:TOP_TRIALS], *champions, *baseline_trials(ranking), *named]
+    trials = [*chosen, *ranking[:TOP_TRIALS], *bests, *baseline_trials(ranking), *named]
     return _lines(summary, list(dict.fromkeys(trials))[:MOST_LINES])
 
 

@@ -15,7 +15,7 @@ _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 
 def pruning_signal(summary: Summary) -> str:
     return (
-        f"A pruning signal: the {summary.header.task.metric} of each epoch's averaged weights. "
+        f"A pruning signal: the {summary.definition.task.metric} of each epoch's averaged weights. "
         "It flatters a schedule whose rate is still high. "
         "A finished trial's value is that of its final weights."
     )
@@ -32,8 +32,9 @@ def _blocks(summary: Summary) -> Iterator[str]:
         if summary.recommended and verdict and verdict.decision and verdict.decision.unclear:
             yield f"## {_text(verdict.headline)}"
         else:
-            yield f"## Best schedule: {_text(chosen.name or chosen.entrant)}"
+            yield f"## Best schedule: {_text(chosen.name or chosen.group)}"
         yield f"`{chosen.schedule.label()}` is trial {chosen.number}, {summary.reason}."
+        yield _text(summary.tuned_for(chosen))
     elif summary.nothing_learnt:
         yield "## Nothing learnt"
         if not summary.verdict:
@@ -43,7 +44,9 @@ def _blocks(summary: Summary) -> Iterator[str]:
     if verdict := summary.verdict:
         yield f"### Confirmation on {verdict.seeds} fresh seeds"
         yield from (_text(str(sentence)) for sentence in (*verdict.sentences, *verdict.caveats))
-        yield _table(candidate_rows(verdict, summary.header.settings.training.scored_on, summary.score_text))
+        yield _table(
+            candidate_rows(verdict, summary.definition.settings.training.scored_on, summary.score_text)
+        )
     if summary.leaderboard:
         yield f"### Leaderboard: {_text(score_name(summary))}, one seed a trial"
         yield _table(leaderboard_rows(summary.leaderboard, summary.score_text))

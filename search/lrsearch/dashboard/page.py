@@ -10,15 +10,16 @@ from typing import Any
 from urllib.parse import urlencode
 from zlib import crc32
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.lines import score_name
 from lrsearch.dashboard.sections import SECTIONS
 from lrsearch.results.status import status
 from lrsearch.results.summary import Summary, counts_text
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy
+from lrsearch.results.tables import params_text
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
 
 HOME = "/schedules"
 ASSETS = {
@@ -62,7 +63,7 @@ def _overview(summary: Summary, **values: Any) -> str:
     return _render(
         "overview.html",
         summary=summary,
-        settings=summary.header.settings,
+        settings=summary.definition.settings,
         status=status(summary),
         score_name=score_name(summary),
         score=summary.score_text,
@@ -77,8 +78,9 @@ def _render(template: str, **values: Any) -> str:
 
 @cache
 def _templates() -> Environment:
+    packages = dict.fromkeys(section.__module__.rpartition(".")[0] for section in SECTIONS)
     environment = Environment(
-        loader=PackageLoader("lrsearch.dashboard"),
+        loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -87,6 +89,7 @@ def _templates() -> Environment:
     environment.globals |= {"HOME": HOME, "asset": asset, "asset_url": _asset_url, "study_url": study_url}
     environment.filters |= {
         "counts": counts_text,
+        "params": params_text,
         "colour": family_colour,
         "duration": _duration,
         "shell_word": shlex.quote,

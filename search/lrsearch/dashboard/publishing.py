@@ -11,10 +11,11 @@ from lrsearch.dashboard.curves import rates_figure, scores_figure
 from lrsearch.dashboard.drawing import Figure, literal
 from lrsearch.dashboard.lines import candidate_lines, top_lines
 from lrsearch.dashboard.note import pruning_signal, study_note
+from lrsearch.records.trials import Outcome
 from lrsearch.results.summary import Summary
-from lrsearch.study import tables
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome
+from lrsearch.store import tables
+from lrsearch.store.database import DatabaseError
+from lrsearch.store.study import StoredStudy
 
 if TYPE_CHECKING:
     from optuna import Study
@@ -33,7 +34,8 @@ class Publisher:
     holds the lock. So what it writes is never older than what it replaces.
     """
 
-    def __init__(self, study: StoredStudy) -> None:
+    def __init__(self, study: StoredStudy, notify: Callable[[str], None]) -> None:
+        self._notify = notify
         self._study = study
         self._due = 0.0
 
@@ -43,9 +45,14 @@ class Publisher:
             return
         save = _saver()
         started = time.monotonic()
-        with self._study.database.explaining():
-            while not self._publish(save) and final:
-                pass
+        try:
+            with self._study.database.explaining():
+                while not self._publish(save) and final:
+                    pass
+        except DatabaseError:
+            raise
+        except Exception as error:  # No picture is worth a trial.
+            self._notify(f"Cannot update the dashboard's figures: {error!r}")
         self._due = started + (time.monotonic() - started) / TIME_SHARE
 
     def _publish(self, save: Callable[["Study", str, str], None]) -> bool:
@@ -110,14 +117,14 @@ def _state(summary: Summary) -> str:
     """It changes whenever the pieces might, and is much cheaper to work out."""
     study = summary.study
     ended = sum(trial.outcome is not Outcome.RUNNING for trial in summary.all_trials)
-    return _digest(repr((ended, study.confirmed, summary.standing.verdict_is_stale, study.settings.confirm)))
+    return _digest(repr((ended, study.confirmed, summary.agenda.verdict_is_stale, study.settings.confirm)))
 
 
 def _pieces(summary: Summary) -> dict[str, str]:
     pieces = {_NOTE: study_note(summary), _SIGNAL: pruning_signal(summary)}
-    confirmed = summary.verdict and not summary.header.settings.trials
+    confirmed = summary.verdict and not summary.definition.settings.trials
     if lines := candidate_lines(summary) if confirmed else top_lines(summary, running=False):
-        metric = summary.header.task.metric
+        metric = summary.definition.task.metric
         seeds = ", mean and SD over seeds" if confirmed else ""
         pieces["schedule-rates"] = _titled(rates_figure(summary, lines), "Best schedules: learning rate")
         pieces["schedule-scores"] = _titled(scores_figure(summary, lines), f"Best schedules: {metric}{seeds}")

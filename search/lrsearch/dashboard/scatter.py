@@ -7,8 +7,8 @@ from typing import Any
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.drawing import INK, Figure, axis, figure, rounded, thinned, usual_range
 from lrsearch.dashboard.lines import score_name
+from lrsearch.records.trials import RUINED, Outcome, Trial
 from lrsearch.results.summary import Summary
-from lrsearch.study.trials import RUINED, Outcome, Trial
 
 MOST_MARKS = 60
 """Of one outcome in one family. Beyond it an even sample is drawn, with the best trial in it."""
@@ -43,7 +43,7 @@ def peak_figures(summary: Summary) -> dict[str, Figure]:
 
 def progress_figure(summary: Summary) -> Figure | None:
     """Finished trials in the order they started, under the best score so far."""
-    ranking, scale = summary.standing.ranking, _Scale(summary)
+    ranking, scale = summary.agenda.ranking, _Scale(summary)
     if len(ranking) < 2:
         return None
     records = [ranking[0]]
@@ -68,34 +68,34 @@ class _Scale:
     """The scores that an axis shows. A trial beyond them, or without one, sits at the bad end."""
 
     def __init__(self, summary: Summary) -> None:
-        scores = [trial.curve("accuracy")[-1] for trial in summary.standing.ranking]
+        scores = [trial.curve("score")[-1] for trial in summary.agenda.ranking]
         self.has_scores = bool(scores)
         self.text = summary.score_text
         # The median trial and the median family set the scale: the worst can be as bad as chance.
-        bests = [place.accuracy for place in summary.leaderboard if place.accuracy is not None]
+        bests = [place.score for place in summary.leaderboard if place.score is not None]
         middles = [each[len(each) // 2] for each in (scores, bests) if each]
         reach = 5 * max((abs(middle - scores[0]) for middle in middles), default=0) or inf
         near = [score for score in scores if abs(score - scores[0]) <= reach]
         self.span = low, high = usual_range(near, keep=near) if scores else (0.0, 1.0)
         inset = 0.04 * (high - low)
         self._ends = low + inset, high - inset
-        self._worst = self._ends[0 if summary.header.task.sign > 0 else 1]
+        self._worst = self._ends[0 if summary.definition.task.sign > 0 else 1]
 
     def place(self, trial: Trial) -> float:
         if trial.outcome in RUINED:
             return self._worst
-        return min(max(trial.curve("accuracy")[-1], self._ends[0]), self._ends[1])
+        return min(max(trial.curve("score")[-1], self._ends[0]), self._ends[1])
 
     def symbol(self, trial: Trial) -> str:
         symbol = _SYMBOLS[trial.outcome]
-        if trial.outcome in RUINED or (score := trial.curve("accuracy")[-1]) == self.place(trial):
+        if trial.outcome in RUINED or (score := trial.curve("score")[-1]) == self.place(trial):
             return symbol
         return symbol.replace("circle", "triangle-down" if score < self.place(trial) else "triangle-up")
 
 
 def _by_family(summary: Summary) -> dict[str, list[Trial]]:
     families: dict[str, list[Trial]] = {}
-    for trial in summary.standing.results:
+    for trial in summary.agenda.results:
         if trial.name is None:
             families.setdefault(trial.family, []).append(trial)
     return families
@@ -127,7 +127,7 @@ def _marks(trials: Sequence[Trial], scale: _Scale) -> dict[str, Any]:
 
 
 def _hover(trial: Trial, scale: _Scale) -> str:
-    score = "" if trial.outcome in RUINED else f": {scale.text(trial.curve('accuracy')[-1])}"
+    score = "" if trial.outcome in RUINED else f": {scale.text(trial.curve('score')[-1])}"
     return f"#{trial.number}, peak {trial.spec.schedule.peak:.3g}{score}"
 
 

@@ -1,4 +1,4 @@
-"""The overview's sections. Each is a function here, listed in `SECTIONS`, and a template of its name."""
+"""The overview's sections. Each is a function, listed in `SECTIONS`, and a template of its name beside it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,13 +7,13 @@ from lrsearch.config.settings import ConfirmSettings
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.curves import rates_figure, training_figure
 from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, top_lines
-from lrsearch.dashboard.multiscale import hinton, sides, time_figure
 from lrsearch.dashboard.scatter import MOST_MARKS, peak_figures, progress_figure
+from lrsearch.multiscale.overview import multiscale
 from lrsearch.results.best import Best
 from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Verdict
-from lrsearch.results.wording import boosts_sentence, extend_command
+from lrsearch.results.wording import extend_command
 
 Values = dict[str, Any]
 """What a section's template needs. A function that returns None leaves its section out."""
@@ -23,8 +23,6 @@ def verdict(summary: Summary) -> Values:
     chosen, lines = answer(summary), answer_lines(summary)
     return {
         "chosen": chosen,
-        "tuning": chosen and summary.tuning(chosen),
-        "boosts": chosen and boosts_sentence(summary.tuning(chosen)),
         "rates": rates_figure(summary, lines) if lines else None,
         "lines": candidate_lines(summary),
         "across": summary.verdict and _gain_scale(summary.verdict),
@@ -35,24 +33,17 @@ def verdict(summary: Summary) -> Values:
 def confirmation(summary: Summary) -> Values | None:
     lines = candidate_lines(summary)
     # After a search, the top trials have just shown these rates.
-    rates = not summary.header.settings.trials
+    rates = not summary.definition.settings.trials
     return {"curves": training_figure(summary, lines, rates=rates), "lines": lines} if lines else None
 
 
 def trials(summary: Summary) -> Values | None:
     lines = top_lines(summary)
     # Without a search, the confirmation shows the same schedules over more seeds.
-    repeated = summary.verdict and not summary.header.settings.trials
+    repeated = summary.verdict and not summary.definition.settings.trials
     if repeated or not any(line.trial.epochs for line in lines):
         return None
     return {"curves": training_figure(summary, lines)}
-
-
-def multiscale(summary: Summary) -> Values | None:
-    if not (shown := sides(summary)):
-        return None
-    pictured = any(side.run.pictures for side in shown)
-    return {"sides": shown, "curves": time_figure(summary, shown), "pictured": pictured, "hinton": hinton}
 
 
 def leaderboard(summary: Summary) -> Values | None:
@@ -70,8 +61,8 @@ def peaks(summary: Summary) -> Values | None:
 
 def progress(summary: Summary) -> Values:
     return {
-        "history": progress_figure(summary) if summary.header.settings.trials else None,
-        "seconds_left": None if summary.standing.done else seconds_left(summary),
+        "history": progress_figure(summary) if summary.definition.settings.trials else None,
+        "seconds_left": None if summary.agenda.done else seconds_left(summary),
     }
 
 

@@ -9,12 +9,12 @@ from ipaddress import ip_address
 
 from waitress.server import create_server
 
-from lrsearch.dashboard.library import Library
 from lrsearch.dashboard.page import HOME
 from lrsearch.dashboard.site import Site
+from lrsearch.dashboard.study_cache import StudyCache
 from lrsearch.errors import LrsearchError
-from lrsearch.study import tables
-from lrsearch.study.database import Database, DatabaseError
+from lrsearch.store import tables
+from lrsearch.store.database import Database, DatabaseError
 
 
 def serve(
@@ -32,7 +32,7 @@ def serve(
         with _listen(host, port) as listener:
             bound, port = listener.getsockname()[:2]
             address = ip_address(bound)
-            site = Site(Library(database), writable=writable, host_names=[host, *allowed_hosts])
+            site = Site(StudyCache(database), writable=writable, host_names=[host, *allowed_hosts])
             # A page load queues a few requests, and waitress would warn of each.
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)
             server = create_server(site, sockets=[listener], threads=6, ident="lrsearch")

@@ -1,16 +1,18 @@
 """The answer that `lrsearch.best` and `lrsearch.run` return."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any, Literal
 
 from lrsearch.errors import LrsearchError
+from lrsearch.records.accuracy import AccuracyNames, with_accuracy
+from lrsearch.records.trials import Trial
 from lrsearch.results.summary import Summary, counts_text
 from lrsearch.results.verdict import Candidate, Verdict
 from lrsearch.schedules.export import export
-from lrsearch.study.trials import Trial
 
 
-class Best:
+class Best(AccuracyNames):
     """What the verdict recommends or, until there is a current verdict, the top single trial."""
 
     def __init__(self, summary: Summary) -> None:
@@ -25,20 +27,24 @@ class Best:
         chosen = summary.recommended or summary.top
         self._summary = summary
         self.study = summary.study.name
-        self.metric = summary.header.task.metric
-        self.direction = summary.header.task.direction
-        self.scored_on = summary.header.settings.training.scored_on
+        self.metric = summary.definition.task.metric
+        self.direction = summary.definition.task.direction
+        self.scored_on = summary.definition.settings.training.scored_on
         """"test" for fixed schedules trained on all the data. The top one is then no recommendation."""
         self.chosen_by: Literal["verdict", "top trial"] = "verdict" if summary.recommended else "top trial"
         self.reason = summary.reason
         self.score_text = summary.score_text
         """Writes a score with the digits that tell this study's apart."""
         self.number = chosen.number
-        self.accuracy = chosen.curve("accuracy")[-1]
+        self.score = chosen.curve("score")[-1]
         """Its validation score in the search. The verdict's candidates have the mean over fresh seeds."""
         self.schedule = chosen.schedule
+        self.params = summary.definition.settings.chosen(chosen.spec.params)
+        """The values of `[params]`, and of the searched settings of `[training]`."""
         self.tuning = summary.tuning(chosen)
-        """The optimizer's settings, the batch size and the length that go with the schedule."""
+        """The optimizer, every parameter and the length that go with the schedule."""
+        self.tuned_for = summary.tuned_for(chosen)
+        """The same in words."""
         self.top = summary.top
         """The best single trial, whatever the verdict says."""
         self.verdict = summary.verdict
@@ -47,7 +53,7 @@ class Best:
         """Trials that failed on every retry, and so have no result."""
 
     def __repr__(self) -> str:
-        found = f"{self.schedule.label()}, {self.metric} {self.score_text(self.accuracy)}"
+        found = f"{self.schedule.label()}, {self.metric} {self.score_text(self.score)}"
         return f"<Best of {self.study!r}, by {self.chosen_by}: trial {self.number}, {found}>"
 
     @property
@@ -65,20 +71,14 @@ class Best:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""
-        top = self.top
-        return {
-            "study": self.study,
-            "metric": self.metric,
-            "direction": self.direction,
-            "scored_on": self.scored_on,
-            "chosen_by": self.chosen_by,
-            "number": self.number,
-            "accuracy": self.accuracy,
+        top, named = self.top, partial(with_accuracy, metric=self.metric)
+        plain = ("study", "metric", "direction", "scored_on", "chosen_by", "number", "score", "params")
+        return named({name: getattr(self, name) for name in plain}) | {
             "schedule": self.schedule.to_dict(),
-            "tuning": asdict(self.tuning),
-            "top": {"number": top.number, "accuracy": top.accuracy, "schedule": top.schedule.to_dict()},
+            "tuning": vars(self.tuning),
+            "top": named({"number": top.number, "score": top.score, "schedule": top.schedule.to_dict()}),
             "leaderboard": [
-                vars(place) | {"schedule": place.schedule and place.schedule.to_dict()}
+                named(vars(place) | {"schedule": place.schedule and place.schedule.to_dict()})
                 for place in self.leaderboard
             ],
             "verdict": self.verdict and _verdict_data(self.verdict),
@@ -90,7 +90,7 @@ def _row(trial: Trial) -> dict[str, Any]:
     return {
         "number": trial.number,
         "outcome": trial.outcome.value,
-        "accuracy": trial.accuracy,
+        **with_accuracy({"score": trial.score}, trial.metric),
         "epochs": trial.epochs,
         "name": trial.name,
         **trial.spec.values(),
@@ -119,8 +119,8 @@ def _verdict_data(verdict: Verdict) -> dict[str, Any]:
 
 
 def _candidate_data(candidate: Candidate) -> dict[str, Any]:
-    fields = ("number", "name", "is_baseline", "accuracy", "spread", "test_accuracy", "diverged", "dead")
-    data = {field: getattr(candidate, field) for field in fields}
+    fields = ("number", "name", "is_baseline", "params", "score", "spread", "test_score", "diverged", "dead")
+    data = with_accuracy({field: getattr(candidate, field) for field in fields}, candidate.metric)
     if candidate.cpu_seconds is not None:
         data["cpu_seconds"] = candidate.cpu_seconds
     return data | {"schedule": candidate.schedule.to_dict(), "scores": list(candidate.scores.values())}

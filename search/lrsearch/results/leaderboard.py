@@ -1,40 +1,47 @@
 """How each family fared in the search."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from lrsearch.results.standing import Standing
+from lrsearch.records.accuracy import AccuracyNames
+from lrsearch.records.trials import RESULTS, Trial
 from lrsearch.schedules import Schedule
-from lrsearch.study.trials import RESULTS, Trial
+from lrsearch.strategy.agenda import Agenda
 
 
 @dataclass(frozen=True)
-class Place:
+class Place(AccuracyNames):
     """One family, or one named schedule. Without a finished trial it has only counts."""
 
     name: str
     family: str
     number: int | None
-    accuracy: float | None
+    score: float | None
     schedule: Schedule | None
     finished: int
     pruned: int
     diverged: int
     dead: int
+    metric: str
+    params: dict[str, Any]
 
 
-def leaderboard(standing: Standing) -> list[Place]:
+def leaderboard(agenda: Agenda) -> list[Place]:
     """Best first."""
-    entrants: dict[tuple[bool, str], list[Trial]] = {}
-    for trial in standing.results:
-        entrants.setdefault((trial.name is None, trial.name or trial.family), []).append(trial)
-    return [_place(name, trials) for (_, name), trials in entrants.items()]
+    groups: dict[tuple[bool, str], list[Trial]] = {}
+    for trial in agenda.results:
+        groups.setdefault((trial.name is None, trial.name or trial.family), []).append(trial)
+    return [_place(name, trials) for (_, name), trials in groups.items()]
 
 
 def _place(name: str, trials: list[Trial]) -> Place:
     outcomes = Counter(trial.outcome for trial in trials)
-    counts = (outcomes[outcome] for outcome in RESULTS)
-    best = trials[0]
-    if best.accuracy is None:
-        return Place(name, best.schedule.family, None, None, None, *counts)
-    return Place(name, best.schedule.family, best.number, best.accuracy, best.schedule, *counts)
+    best, (finished, pruned, diverged, dead) = trials[0], (outcomes[outcome] for outcome in RESULTS)
+    place = Place(
+        name, best.schedule.family, None, None, None, finished, pruned, diverged, dead, best.metric, {}
+    )
+    if best.score is None:
+        return place
+    params = best.study.settings.chosen(best.spec.params)
+    return replace(place, number=best.number, score=best.score, schedule=best.schedule, params=params)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import median
 
-from lrsearch.study.header import TaskSummary
+from lrsearch.records.definition import TaskSummary
 
 CAUSES = (
     "Likely causes: rates that are far too high or too low (leave out schedules.peak to have a range found); "

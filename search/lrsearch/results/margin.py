@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
+from lrsearch.records.definition import TaskSummary
 from lrsearch.results.verdict import Candidate
-from lrsearch.study.header import TaskSummary
 
 OF_ACCURACY = 0.003
 SHARE_OF_LEARNING = 0.004
@@ -16,7 +16,7 @@ def default_margin(task: TaskSummary, winner: Candidate) -> float:
     """
     if task.is_accuracy:
         return OF_ACCURACY
-    if winner.accuracy is None or winner.spread is None:
+    if winner.score is None or winner.spread is None:
         return 0.0
-    learnt = [SHARE_OF_LEARNING * abs(winner.accuracy - fmean(task.untrained))] if task.untrained else []
+    learnt = [SHARE_OF_LEARNING * abs(winner.score - fmean(task.untrained))] if task.untrained else []
     return min([winner.spread, *learnt])

@@ -4,33 +4,34 @@ from statistics import fmean
 from typing import Any
 
 from lrsearch.passwords import hide_secrets
+from lrsearch.records.accuracy import with_accuracy
+from lrsearch.records.ledger import busy_seconds
 from lrsearch.results.summary import Summary, count_outcomes
-from lrsearch.study.ledger import busy_seconds
 
 
 def phase(summary: Summary) -> str:
-    if summary.standing.done:
+    if summary.agenda.done:
         return "done"
-    return "searching" if summary.standing.search_left else "confirming"
+    return "searching" if summary.agenda.search_left else "confirming"
 
 
 def status(summary: Summary) -> dict[str, Any]:
-    standing, study, failure = summary.standing, summary.study, summary.last_failure
-    best = standing.ranking[0].accuracy if standing.ranking else None
-    running = [*standing.search.running.values(), *standing.reruns.running.values()]
+    agenda, study, failure = summary.agenda, summary.study, summary.last_failure
+    best = agenda.ranking[0].score if agenda.ranking else None
+    running = [*agenda.search.running.values(), *agenda.reruns.running.values()]
     return {
         "study": study.name,
         "task": study.settings.task,
         "phase": phase(summary),
         "budget": study.settings.trials,
-        "trials_left": standing.search_left,
+        "trials_left": agenda.search_left,
         "counts": summary.counts,
         "confirmation": {
-            "left": standing.confirmation_left,
+            "left": agenda.confirmation_left,
             "counts": count_outcomes(study.confirmation_trials),
         },
         "given_up": summary.given_up,
-        "best_accuracy": best,
+        **with_accuracy({"best_score": best}, study.definition.task.metric),
         "best_text": summary.search_text(best),
         "devices": sorted({trial.attributes["device"] for trial in summary.all_trials}),
         "workers": [
@@ -56,16 +57,16 @@ def status(summary: Summary) -> dict[str, Any]:
 
 def seconds_left(summary: Summary) -> float | None:
     """A forecast from the pace so far, the confirmation included. None until there is a pace."""
-    standing, study = summary.standing, summary.study
-    results = list(standing.search.results.values())
+    agenda, study = summary.agenda, summary.study
+    results = list(agenda.search.results.values())
     epochs_done = sum(trial.epochs for trial in summary.all_trials)
     if not results or not epochs_done:
         return None
     pace = busy_seconds(summary.all_trials) / epochs_done
 
-    under_way = sum(trial.epochs for trial in standing.search.running.values())
-    search = pace * max(0.0, standing.search_left * fmean(trial.epochs for trial in results) - under_way)
+    under_way = sum(trial.epochs for trial in agenda.search.running.values())
+    search = pace * max(0.0, agenda.search_left * fmean(trial.epochs for trial in results) - under_way)
     if study.settings.timeout:
         search = min(search, max(0.0, study.settings.timeout - busy_seconds(study.trials)))
-    under_way = sum(trial.epochs for trial in standing.reruns.running.values())
-    return search + pace * max(0, standing.confirmation_left * study.settings.training.epochs - under_way)
+    under_way = sum(trial.epochs for trial in agenda.reruns.running.values())
+    return search + pace * max(0, agenda.confirmation_left * study.settings.training.epochs - under_way)

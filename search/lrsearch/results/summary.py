@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from functools import cached_property
 from statistics import fmean
 
-from lrsearch.config.ladder import boost_epochs
 from lrsearch.errors import LrsearchError
+from lrsearch.records.trials import FAULTS, RUINED, Outcome, Trial
 from lrsearch.results import learning, wording
 from lrsearch.results.leaderboard import Place, leaderboard
 from lrsearch.results.margin import default_margin
 from lrsearch.results.scores import ScoreFormat
-from lrsearch.results.standing import Standing
+from lrsearch.results.tables import params_text
 from lrsearch.results.verdict import Candidate, Sentence, Verdict, decide, in_order
-from lrsearch.schedules.export import MultiscaleTuning, Tuning
-from lrsearch.study.roster import WorkerEntry, read_workers
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import FAULTS, RUINED, Outcome, Trial
+from lrsearch.schedules.export import Tuning
+from lrsearch.store.roster import WorkerEntry, read_workers
+from lrsearch.store.study import StoredStudy
+from lrsearch.strategy.agenda import Agenda
 
 
 def count_outcomes(trials: Iterable[Trial]) -> dict[str, int]:
@@ -35,8 +35,8 @@ class Summary:
     def __init__(self, study: StoredStudy) -> None:
         study.refresh()
         self.study = study
-        self.header = study.header
-        self.standing = Standing(study)
+        self.definition = study.definition
+        self.agenda = Agenda(study)
         self.all_trials = study.trials + study.confirmation_trials
         self.on_test_data = study.settings.training.scored_on == "test"
 
@@ -46,7 +46,7 @@ class Summary:
 
     @cached_property
     def leaderboard(self) -> list[Place]:
-        return leaderboard(self.standing)
+        return leaderboard(self.agenda)
 
     @cached_property
     def workers(self) -> list[WorkerEntry]:
@@ -60,13 +60,13 @@ class Summary:
     @property
     def given_up(self) -> int:
         """Jobs that failed on every retry."""
-        return len(self.standing.search.given_up) + len(self.standing.reruns.given_up)
+        return len(self.agenda.search.given_up) + len(self.agenda.reruns.given_up)
 
     @cached_property
     def top(self) -> Trial | None:
         """The best single trial: the same as Optuna's `best_trial`."""
-        ranking = self.standing.ranking
-        if len(ranking) < 2 or ranking[0].accuracy != ranking[1].accuracy:
+        ranking = self.agenda.ranking
+        if len(ranking) < 2 or ranking[0].score != ranking[1].score:
             return ranking[0] if ranking else None
         # Optuna leaves a tie to the database's row order, so only Optuna can say whom it picks.
         with self.study.database.explaining():
@@ -92,8 +92,8 @@ class Summary:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Those of the last confirmation, best first."""
-        numbers = self.standing.confirmed.candidates if self.standing.confirmed else ()
-        return in_order([self._candidate(number) for number in numbers], self.header.task.sign)
+        numbers = self.agenda.confirmed.candidates if self.agenda.confirmed else ()
+        return in_order([self._candidate(number) for number in numbers], self.definition.task.sign)
 
     @cached_property
     def search_text(self) -> ScoreFormat:
@@ -102,13 +102,13 @@ class Summary:
 
     @cached_property
     def score_text(self) -> ScoreFormat:
-        shown = (self._leading_scores(), [candidate.accuracy for candidate in self.candidates])
+        shown = (self._leading_scores(), [candidate.score for candidate in self.candidates])
         return max(map(ScoreFormat, filter(None, shown)), key=lambda each: each.places, default=ScoreFormat())
 
     @cached_property
     def nothing_learnt(self) -> str | None:
         """Why no schedule can be advised, if the results so far say that training does not work."""
-        task, results, ranking = self.header.task, self.standing.search.results, self.standing.ranking
+        task, results, ranking = self.definition.task, self.agenda.search.results, self.agenda.ranking
         if results and all(trial.outcome in RUINED for trial in results.values()):
             counts = counts_text(self.counts)
             found = f"the study {self.study.name!r} has no finished trial yet: {counts}"
@@ -116,8 +116,8 @@ class Summary:
             return f"Nothing learnt, so there is no advice: {found}. {learning.CAUSES}"
         if not ranking or self.on_test_data:
             return None
-        if self.candidates and not self.standing.verdict_is_stale:
-            if (score := self.candidates[0].accuracy) is None:
+        if self.candidates and not self.agenda.verdict_is_stale:
+            if (score := self.candidates[0].score) is None:
                 ruined = "every confirmation run diverged or died"
                 failed = any(candidate.ruined for candidate in self.candidates)
                 return (
@@ -125,7 +125,7 @@ class Summary:
                 )
             learnt = learning.beats_untrained(task, score)
         else:
-            scores = [trial.curve("accuracy")[-1] for trial in ranking[:5]]
+            scores = [trial.curve("score")[-1] for trial in ranking[:5]]
             score, learnt = scores[0], learning.search_beats_untrained(task, scores)
         if learnt:
             return None
@@ -137,7 +137,7 @@ class Summary:
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        confirmed, settings, task = self.standing.confirmed, self.header.settings, self.header.task
+        confirmed, settings, task = self.agenda.confirmed, self.definition.settings, self.definition.task
         if confirmed is None:
             return None
         candidates, margin = self.candidates, settings.confirm.margin
@@ -151,7 +151,7 @@ class Summary:
             sentences = [Sentence(self.nothing_learnt)]
         else:
             sentences = [wording.ON_TEST_DATA if self.on_test_data else wording.NONE_FINISHED]
-        stale = self.standing.verdict_is_stale
+        stale = self.agenda.verdict_is_stale
         return Verdict(
             candidates=tuple(candidates),
             seeds=confirmed.seeds,
@@ -172,35 +172,32 @@ class Summary:
 
     def reruns(self, candidate: int) -> dict[int, Trial]:
         """A candidate's confirmation runs, by the index of their seed."""
-        confirmed, results = self.standing.confirmed, self.standing.reruns.results
+        confirmed, results = self.agenda.confirmed, self.agenda.reruns.results
         jobs = {seed: confirmed.job(candidate, seed) for seed in range(confirmed.seeds)} if confirmed else {}
         return {seed: results[job] for seed, job in jobs.items() if job in results}
 
     def tuning(self, trial: Trial) -> Tuning:
         """The conditions under which this trial's schedule was found."""
-        training = self.header.settings.training
-        tuning = Tuning(
-            optimizer=training.optimizer,
-            momentum=trial.spec.momentum,
-            weight_decay=trial.spec.weight_decay,
-            batch_size=training.batch_size,
-            epochs=training.epochs,
-            total_steps=self.header.task.updates,
+        settings, params = self.definition.settings, trial.spec.params
+        epochs = settings.training.epochs
+        return Tuning(
+            optimizer=settings.training.optimizer or self.definition.task.own_optimizer,
+            **{param.name: params[param.name] for param in settings.run_params() if param.is_shared},
+            epochs=epochs,
+            total_steps=trial.updates,
+            **settings.technique.conditions(params, trial.curves, trial.updates // epochs),
         )
-        if trial.spec.ladder is None:
-            return tuning
-        steps = tuning.total_steps // tuning.epochs
-        return MultiscaleTuning(
-            **vars(tuning),
-            grids=list(trial.spec.ladder.grids),
-            boost_steps=[epoch * steps for epoch in boost_epochs(trial.curve("grid"))],
-            trained_steps=trial.epochs * steps,
-        )
+
+    def tuned_for(self, trial: Trial) -> str:
+        tuning = vars(self.tuning(trial))
+        names = [*(p.name for p in self.definition.settings.run_params() if p.is_shared), "epochs"]
+        listed = params_text({name: tuning[name] for name in names})
+        return " ".join(filter(None, [f"Tuned for {tuning['optimizer']}, {listed}.", trial.description]))
 
     def _leading_scores(self) -> list[float | None]:
         """The top trials' and the leaderboard's, best first."""
-        top = [trial.accuracy for trial in self.standing.ranking[:3]]
-        return top + [place.accuracy for place in self.leaderboard]
+        top = [trial.score for trial in self.agenda.ranking[:3]]
+        return top + [place.score for place in self.leaderboard]
 
     def _candidate(self, number: int) -> Candidate:
         trial, reruns = self.trial(number), self.reruns(number)
@@ -209,17 +206,19 @@ class Summary:
         losses = [run.curve("loss")[-1] for run in finished]
         return Candidate(
             number=number,
-            name=trial.name or trial.entrant,
+            name=trial.name or trial.group,
             schedule=trial.schedule,
             # A family enters once, with its best trial, so any searched constant or cosine is the baseline.
             is_baseline=trial.is_baseline or trial.name is not None,
-            scores={seed: run.accuracy for seed, run in reruns.items() if run.accuracy is not None},
-            test_scores=[run.test_accuracy for run in reruns.values() if run.test_accuracy is not None],
+            scores={seed: run.score for seed, run in reruns.items() if run.score is not None},
+            test_scores=[run.test_score for run in reruns.values() if run.test_score is not None],
             diverged=sum(run.outcome is Outcome.DIVERGED for run in reruns.values()),
             cpu_seconds=fmean(times) if times else None,
-            boosts=trial.boosts,
+            uses_technique=trial.uses_technique,
+            metric=trial.metric,
+            params=self.definition.settings.chosen(trial.spec.params),
             dead=sum(run.outcome is Outcome.DEAD for run in reruns.values()),
             is_named=trial.name is not None,
-            kind=trial.entrant,
+            group=trial.group,
             ignores_seed=all(math.isclose(loss, losses[0], rel_tol=1e-6) for loss in losses),
         )

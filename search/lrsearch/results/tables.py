@@ -1,25 +1,41 @@
 """The leaderboard and the confirmation as rows of text, headings first, for the terminal and the note."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from lrsearch.results.leaderboard import Place
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.verdict import Verdict
 
 
-def leaderboard_rows(places: Iterable[Place], score_text: ScoreFormat) -> list[list[str]]:
+def params_text(params: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {_value_text(value)}" for name, value in params.items())
+
+
+def _value_text(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def _with_params(rows: list[list[str]], params: Sequence[Mapping[str, Any]]) -> list[list[str]]:
+    """A last column, if the study has any to show."""
+    cells = ["Parameters", *(params_text(each) or "–" for each in params)]
+    return [[*row, cell] for row, cell in zip(rows, cells, strict=True)] if any(params) else rows
+
+
+def leaderboard_rows(places: Sequence[Place], score_text: ScoreFormat) -> list[list[str]]:
     rows = [["Family", "Best", "Trial", "Finished", "Pruned", "Diverged", "Dead"]]
     for place in places:
         number = "–" if place.number is None else str(place.number)
         counts = map(str, (place.finished, place.pruned, place.diverged, place.dead))
-        rows.append([place.name, score_text(place.accuracy), number, *counts])
+        rows.append([place.name, score_text(place.score), number, *counts])
     return rows
 
 
 def candidate_rows(verdict: Verdict, scored_on: str, score_text: ScoreFormat) -> list[list[str]]:
     rows = [["Candidate", "Trial", scored_on.capitalize(), "SD", "Test"]]
     for candidate in verdict.candidates:
-        scores = map(score_text, (candidate.accuracy, candidate.spread, candidate.test_accuracy))
+        scores = map(score_text, (candidate.score, candidate.spread, candidate.test_score))
         rows.append([candidate.name, str(candidate.number), *scores])
     # On the test data, the last column would repeat the score.
-    return [row[:-1] for row in rows] if scored_on == "test" else rows
+    rows = [row[:-1] for row in rows] if scored_on == "test" else rows
+    return _with_params(rows, [candidate.params for candidate in verdict.candidates])

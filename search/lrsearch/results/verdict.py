@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
+from typing import Any
 
 from lrsearch.config.schedules import BASELINES
+from lrsearch.records.accuracy import AccuracyNames
 from lrsearch.results.comparison import Finding, Gain, coarseness, measure_gain
 from lrsearch.schedules import Schedule
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Candidate(AccuracyNames):
     """A trial of the search, retrained on fresh seeds."""
 
     number: int
@@ -27,13 +29,15 @@ class Candidate:
     diverged: int = 0
     """On how many seeds it diverged."""
     cpu_seconds: float | None = None
-    """In a multiscale study, the mean CPU time of a run."""
-    boosts: bool = False
+    """The mean CPU time of a run, if its runs reported any."""
+    uses_technique: bool = False
+    metric: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
     dead: int = 0
     """On how many seeds it ended as a model that ignores its input."""
     is_named: bool = False
-    kind: str = ""
-    """The searched baseline whose place it can take: its family, unless it has boosts."""
+    group: str = ""
+    """It takes the place of the searched baseline of this name, if it does better."""
     ignores_seed: bool = False
     """Whether its runs went the same way on every seed, down to the training loss."""
 
@@ -42,7 +46,7 @@ class Candidate:
         return self.diverged + self.dead
 
     @property
-    def accuracy(self) -> float | None:
+    def score(self) -> float | None:
         return fmean(self.scores.values()) if self.scores else None
 
     @property
@@ -51,7 +55,7 @@ class Candidate:
         return stdev(self.scores.values()) if len(self.scores) > 1 else None
 
     @property
-    def test_accuracy(self) -> float | None:
+    def test_score(self) -> float | None:
         return fmean(self.test_scores) if self.test_scores else None
 
     @property
@@ -129,9 +133,9 @@ def in_order(candidates: Sequence[Candidate], sign: int) -> list[Candidate]:
     """Best first. A schedule that diverges or dies on some seeds cannot win on the others."""
 
     def rank(candidate: Candidate) -> tuple[float, float, int]:
-        if candidate.accuracy is None:
+        if candidate.score is None:
             return math.inf, math.inf, candidate.complexity
-        return candidate.ruined, -sign * candidate.accuracy, candidate.complexity
+        return candidate.ruined, -sign * candidate.score, candidate.complexity
 
     return sorted(candidates, key=rank)
 
@@ -169,10 +173,10 @@ def decide(candidates: Sequence[Candidate], sign: int, margin: float) -> Decisio
 
 
 def _best_known(order: Sequence[Candidate]) -> list[Candidate]:
-    """The baselines, without a searched one that another of its kind has outdone."""
+    """The baselines, without a searched one that another of its group has outdone."""
     return [
         candidate
         for place, candidate in enumerate(order)
         if candidate.is_baseline
-        and (candidate.is_named or not any(other.kind == candidate.name for other in order[:place]))
+        and (candidate.is_named or not any(other.group == candidate.name for other in order[:place]))
     ]

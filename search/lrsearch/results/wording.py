@@ -5,20 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from lrsearch.config.ladder import BOOST_PARAMETERS
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in
+from lrsearch.records.definition import StudyDefinition
+from lrsearch.records.trials import RUINED, Outcome
 from lrsearch.results.comparison import Finding
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
-from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
-from lrsearch.schedules.export import MultiscaleTuning, Tuning
-from lrsearch.study.address import parse_storage
-from lrsearch.study.contest import FAIR_SWEEP
-from lrsearch.study.header import Header
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import RUINED, Outcome
+from lrsearch.schedules import Range
+from lrsearch.store.address import parse_storage
+from lrsearch.store.study import StoredStudy
+from lrsearch.strategy.search_order import FAIR_SWEEP
 
 EDGE = 0.05
 """A value within this share of a range's end is at its edge."""
@@ -39,17 +37,6 @@ def extend_command(study: StoredStudy, *options: str) -> str:
     if study.database.url != parse_storage(None):
         words += ["--storage", str(study.database)]
     return shlex.join(words)
-
-
-def boosts_sentence(tuning: Tuning) -> str | None:
-    """The grids that a schedule was trained on, if it has any."""
-    if not isinstance(tuning, MultiscaleTuning):
-        return None
-    ends = [
-        step * tuning.epochs // tuning.total_steps for step in (*tuning.boost_steps, tuning.trained_steps)
-    ]
-    stages = [f"{grid} until epoch {end}" for grid, end in zip(tuning.grids, ends, strict=False)]
-    return f"Trained on grid {', then '.join(stages)}."
 
 
 @dataclass(frozen=True)
@@ -74,12 +61,15 @@ class Wording:
         yield Sentence(self._advice())
         yield from map(self._finding, self.decision.comparisons)
         if not self.decision.comparisons and not self.decision.winner.is_baseline:
-            missing = "direct" if self.study.settings.multiscale.grids else "constant or cosine"
+            missing = (
+                self.study.settings.technique.variant(self.study.settings.technique.plain())
+                or "constant or cosine"
+            )
             yield Sentence(
                 f"It was measured against no baseline: the search has no finished {missing} trial."
             )
         yield from self._left_out()
-        yield from self._multiscale()
+        yield from self._costs()
 
     def caveats(self) -> Iterator[str]:
         decision, study = self.decision, self.study
@@ -89,7 +79,7 @@ class Wording:
                     yield f"{_called(candidate)} {verb} on {seeds} seed(s), which its mean omits."
         yield from self._unconfirmed_rates()
         searched = [trial for trial in study.trials if trial.name is None]
-        finished = Counter(trial.entrant for trial in searched if trial.accuracy is not None)
+        finished = Counter(trial.group for trial in searched if trial.score is not None)
         for name in (c.baseline.name for c in decision.comparisons if not c.baseline.is_named):
             if finished[name] < FAIR_SWEEP:
                 yield f"The {name} baseline is the best of only {finished[name]}, so it may be poorly tuned."
@@ -98,7 +88,7 @@ class Wording:
             yield f"The budget left no trial for: {', '.join(untried)}."
         for trial in searched:
             if trial.number in (decision.winner.number, decision.recommended.number):
-                for name, end, limit in edges(study.header, trial.spec):
+                for name, end, limit in edges(study.definition, trial.spec):
                     yield (
                         f"Trial {trial.number}'s {name} is at the {end} edge of its range ({limit:g}): "
                         "a wider range may hold something better."
@@ -113,8 +103,8 @@ class Wording:
     def _advice(self) -> str:
         winner, recommended = self.decision.winner, self.decision.recommended
         among = " of those that diverged or died least" if any(c.ruined for c in self.candidates) else ""
-        scored = f"{self.score_text(winner.accuracy)} over {len(winner.scores)} fresh seeds"
-        best = f"has the best mean {self.study.header.task.metric}{among}, {scored}"
+        scored = f"{self.score_text(winner.score)} over {len(winner.scores)} fresh seeds"
+        best = f"has the best mean {self.study.definition.task.metric}{among}, {scored}"
         if recommended is winner:
             why = f"it {best}"
         elif recommended.is_named:
@@ -171,46 +161,39 @@ class Wording:
             if trial.outcome in RUINED:
                 verb = "died" if trial.outcome is Outcome.DEAD else "diverged"
                 yield Sentence(f"Your schedule {trial.name} {verb} in its first run, and was not compared.")
-            elif trial.accuracy is not None and (twin := next(filter(trial.is_same_run, rivals), None)):
-                yield Sentence(
-                    f"Your schedule {trial.name} has the same rates as {twin.name or twin.entrant}."
-                )
+            elif trial.score is not None and (twin := next(filter(trial.is_same_run, rivals), None)):
+                yield Sentence(f"Your schedule {trial.name} has the same rates as {twin.name or twin.group}.")
 
-    def _multiscale(self) -> Iterator[Sentence]:
-        """The best multiscale candidate beside the best direct one, whichever has won."""
-        timed = [(c, c.cpu_seconds) for c in self.candidates if c.cpu_seconds is not None]
-        sides = [next((pair for pair in timed if pair[0].boosts is boosts), None) for boosts in (True, False)]
-        if sides[0] and sides[1]:
-            (multiscale, own), (direct, other) = sides[0], sides[1]
+    def _costs(self) -> Iterator[Sentence]:
+        """The best candidate with the study's technique beside the best without, whichever has won."""
+        timed = [c for c in self.candidates if c.cpu_seconds is not None]
+        used, plain = (next((c for c in timed if c.uses_technique is uses), None) for uses in (True, False))
+        if used and plain:
             yield Sentence(
-                f"In {own:.3g} s of CPU time a run, {_called(multiscale)} reached "
-                f"{self.study.header.task.metric} {self.score_text(multiscale.accuracy)}; in {other:.3g} s, "
-                f"{_called(direct)} reached {self.score_text(direct.accuracy)}."
+                f"In {used.cpu_seconds:.3g} s of CPU time a run, {_called(used)} reached {used.metric} "
+                f"{self.score_text(used.score)}; in {plain.cpu_seconds:.3g} s, {_called(plain)} reached "
+                f"{self.score_text(plain.score)}."
             )
 
     def _unconfirmed_rates(self) -> Iterator[str]:
-        """In a study of format 1, each confirmation run of a plateau chose its own drops."""
+        """In a study of format 1, the controllers of each confirmation run acted anew."""
         chosen = self.decision.recommended
         runs = (t for t in self.study.confirmation_trials if t.job.startswith(f"confirm/{chosen.number}/"))
-        if any(run.spec.schedule.controller() for run in runs):
-            yield f"{_called(chosen)} was confirmed with drops of each seed's own, not with those exported."
+        trial = next(trial for trial in self.study.trials if trial.number == chosen.number)
+        if not all(trial.is_same_run(run) for run in runs if run.score is not None):
+            yield f"{_called(chosen)} was confirmed with rates of each seed's own, not with those exported."
 
 
-def edges(header: Header, spec: RunSpec) -> Iterator[tuple[str, str, float]]:
+def edges(definition: StudyDefinition, spec: RunSpec) -> Iterator[tuple[str, str, float]]:
     """The parameters that lie at an end of their range, where the range could have gone further."""
-    family = FAMILIES[spec.schedule.family]
-    parameters = {"peak": PEAK, "warmup": WARMUP} | BOOST_PARAMETERS
-    parameters |= {f"{family.name}.{name}": parameter for name, parameter in family.parameters.items()}
     values = spec.values()
-    for name, space in header.spaces(family.name).items():
-        if not isinstance(space, Range) or name not in values:
-            continue
-        lowest, highest = (parameters[name].low, parameters[name].high) if name in parameters else (0, None)
-        position = position_in(space, values[name])
-        if position <= EDGE and space.low != lowest:
-            yield name, "lower", space.low
-        elif position >= 1 - EDGE and space.high != highest:
-            yield name, "upper", space.high
+    for param in definition.params(spec.schedule.family):
+        if isinstance(space := param.space, Range) and param.name in values:
+            position = position_in(space, values[param.name])
+            if position <= EDGE and space.low != param.limits[0]:
+                yield param.name, "lower", space.low
+            elif position >= 1 - EDGE and space.high != param.limits[1]:
+                yield param.name, "upper", space.high
 
 
 def _called(candidate: Candidate) -> str:

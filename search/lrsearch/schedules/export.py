@@ -7,8 +7,8 @@ import io
 import json
 import textwrap
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
 from importlib.resources import files
+from types import SimpleNamespace
 
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.schedules.family import FAMILIES
@@ -56,27 +56,12 @@ def rates(total_steps: int = {total_steps}) -> list[float]:
 '''
 
 
-@dataclass(frozen=True)
-class Tuning:
-    """The training that a schedule was tuned for."""
+class Tuning(SimpleNamespace):
+    """The training that a schedule was tuned for: the optimizer, every parameter, and the length."""
 
     optimizer: str
-    momentum: float
-    weight_decay: float
-    batch_size: int
     epochs: int
     total_steps: int
-
-
-@dataclass(frozen=True)
-class MultiscaleTuning(Tuning):
-    """Training on a ladder of grids. The schedule's rates already hold what each boost did to them."""
-
-    grids: list[int]
-    boost_steps: list[int]
-    """The first update on each grid after the first, counting from 0."""
-    trained_steps: int
-    """Fewer than `total_steps` if a stopping rule ended the run."""
 
 
 def export(schedule: Schedule, tuning: Tuning, format: str) -> str:
@@ -88,19 +73,24 @@ def export(schedule: Schedule, tuning: Tuning, format: str) -> str:
 
 
 def _json_file(schedule: Schedule, tuning: Tuning) -> str:
-    return json.dumps({"schedule": schedule.to_dict(), "tuned_for": asdict(tuning)}, indent=2) + "\n"
+    return json.dumps({"schedule": schedule.to_dict(), "tuned_for": vars(tuning)}, indent=2) + "\n"
 
 
 def _csv_file(schedule: Schedule, tuning: Tuning) -> str:
     """The tuning is repeated in columns, because plain CSV readers know no comments."""
     schedule.require_replayable()
-    tuned_for = asdict(tuning)
+    tuned_for = {name: _cell(value) for name, value in vars(tuning).items()}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["step", "epoch", "rate", *tuned_for])
     for step, rate in enumerate(schedule.rates(tuning.total_steps).tolist()):
         writer.writerow([step, step * tuning.epochs // tuning.total_steps, rate, *tuned_for.values()])
     return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that begins as a formula does."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
 
 
 def _torch_file(schedule: Schedule, tuning: Tuning) -> str:
@@ -115,7 +105,7 @@ def _torch_file(schedule: Schedule, tuning: Tuning) -> str:
     return TORCH_FILE.format(
         family=schedule.family,
         total_steps=int(tuning.total_steps),
-        tuning=_dict_literal(asdict(tuning)),
+        tuning=_dict_literal(vars(tuning)),
         settings=_dict_literal(settings),
         shape=_dict_literal(dict(schedule.shape)),
         definitions="\n\n\n".join(map(_last_definition, sources)),
@@ -141,6 +131,11 @@ def _last_definition(source: str) -> str:
 
 
 def _dict_literal(values: dict[str, object]) -> str:
-    # For strings, numbers and lists of them, JSON is Python too, in the usual double quotes.
-    entries = "".join(f"{json.dumps(key)}: {json.dumps(value)},\n" for key, value in values.items())
+    def literal(value: object) -> str:
+        if isinstance(value, list):
+            return f"[{', '.join(map(literal, value))}]"
+        # For plain text, JSON is Python too, in the usual double quotes.
+        return json.dumps(value) if isinstance(value, str) and value.isascii() else repr(value)
+
+    entries = "".join(f"{literal(key)}: {literal(value)},\n" for key, value in values.items())
     return "{\n" + textwrap.indent(entries, "    ") + "}" if values else "{}"

@@ -1,6 +1,6 @@
 """The register of schedule families."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -14,7 +14,10 @@ Curve = TypeVar("Curve", bound=Callable[..., Array])
 class Controller(Protocol):
     """Feedback between epochs. It is deterministic: the same scores rebuild the same state."""
 
-    def observe(self, score: float) -> float:
+    stops: bool
+    """Whether the run should end here, as finished."""
+
+    def observe(self, score: float, figures: Mapping[str, float]) -> float:
         """Take an epoch's score, larger being better, and return the multiplier of the next epoch's rates."""
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -59,9 +59,9 @@ class Range:
 
 @dataclass(frozen=True)
 class Choice:
-    """Names for a search to draw from."""
+    """Values for a search to draw from."""
 
-    options: tuple[str, ...]
+    options: tuple[Any, ...]
 
 
 @dataclass(frozen=True)

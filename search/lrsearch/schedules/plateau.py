@@ -1,6 +1,7 @@
 """Reduce-on-plateau: the one family that listens to the run."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 
@@ -13,12 +14,13 @@ class PlateauController:
     threshold: float
     pause: int
     floor: float
+    stops: bool = field(default=False, init=False)
     _multiplier: float = field(default=1.0, init=False)
     _to_beat: float = field(default=-math.inf, init=False)
     _stalled: int = field(default=0, init=False)
     _paused: int = field(default=0, init=False)
 
-    def observe(self, score: float) -> float:
+    def observe(self, score: float, figures: Mapping[str, float] | None = None) -> float:
         """Take an epoch's score, larger being better, and return the multiplier of the next epoch's rates."""
         if score > self._to_beat:
             # abs() because a loss arrives negated.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training.task import Task
 
@@ -59,8 +59,8 @@ def _faults(gpus: list[str]) -> dict[str, str]:
 
 
 def is_better_on_cores(requested: str, task: Task, training: TrainingSettings) -> bool:
-    """Whether "auto" should pass a GPU by. A task with grids is never packed, so its CPU kernels win."""
-    has_kernels = task.multiscale and task.fused and training.engine != "torch"
+    """Whether "auto" should pass a GPU by. For a task that is never packed, its CPU kernels win."""
+    has_kernels = task.extension.cannot_pack and task.fused and training.engine != "torch"
     return requested.strip().lower() == "auto" and bool(has_kernels)
 
 

@@ -14,7 +14,7 @@ from lrsearch.passwords import hide_known_secrets
 _HINTS = {
     "Using a target size": "Give targets the shape of the outputs, as with targets.unsqueeze(1).",
     "must have the same dtype": "Give inputs the type of the model's weights, as with inputs.float().",
-    "sparse": "The optimizers need dense gradients: leave out sparse=True.",
+    "sparse": "Most optimizers need dense gradients: leave out sparse=True, or use one that does not.",
 }
 
 

@@ -2,22 +2,23 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import pairwise
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lrsearch.config.runs import Fingerprint, Measurement
+from lrsearch.records.fingerprints import Fingerprint, Measurement
 from lrsearch.training.arguments import outputs_first
-from lrsearch.training.boosting import boosted
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import loss_on, new_model, prepared
+from lrsearch.training.optimizers import Stepper, highest_rate, new_optimizer
 from lrsearch.training.randomness import CPU, seeded
 from lrsearch.training.sketches import digest, measured, noise_between, pattern, sketch
-from lrsearch.training.task import Data, Multiscale, Task
+from lrsearch.training.task import Data, Task
 
 Measures = Iterator[tuple[str, str | Measurement]]
 
@@ -33,35 +34,82 @@ _STEP = 0.02
 """The length of the one update, as a share of that of the weights."""
 
 
-def fingerprint(task: Task, device: torch.device = CPU) -> Fingerprint:
+def fingerprint(
+    task: Task,
+    device: torch.device = CPU,
+    variants: Mapping[str, tuple[Task, Mapping[str, Any]]] | None = None,
+) -> Fingerprint:
     """Each part's measures. A change in one part may show in later ones too, but never in earlier ones.
 
-    What cannot be measured, such as a metric that refuses made-up outputs, is left out. So that a machine
-    with other random numbers is not taken for another task, what depends on them is named after them.
+    `variants` are the task as some sets of parameters make it, each under a name and with that set. What
+    cannot be measured, such as a metric that refuses made-up outputs, is left out.
     """
-    with seeded(0):
-        draws = digest(nn.functional.dropout(torch.ones(64)), torch.randint(9, (64,)), torch.randn(64) > 0)
     with users_code("reading its data"):
-        parts = {"data": dict(_data(task)), "augmentation or preparation": dict(_inputs(task, draws))}
+        parts = {"data": dict(_data(task)), "augmentation or preparation": dict(_inputs(task, draws()))}
+    for label, (variant, params) in (variants or {"": (task, {})}).items():
+        for part, name, measure in _behaviour(variant, params, device):
+            parts.setdefault(part, {})[f"{name} {label}"] = measure
+    return parts
+
+
+def draws() -> str:
+    """What depends on random numbers is named after them, so that another machine's are no other task."""
+    with seeded(0):
+        return digest(nn.functional.dropout(torch.ones(64)), torch.randint(9, (64,)), torch.randn(64) > 0)
+
+
+def _behaviour(
+    task: Task, params: Mapping[str, Any], device: torch.device
+) -> list[tuple[str, str, str | Measurement]]:
     with users_code("making its model"):
         model = new_model(task, 0)
-    parts["layers"] = {"shapes": digest([(*p.shape, p.dtype, p.requires_grad) for p in model.parameters()])}
-    parts["initial weights"] = {draws: _weights(model)}
-
-    parts |= {"model": {}, "loss": {}, "metric": {}}
+    found: list[tuple[str, str, str | Measurement]] = [
+        ("layers", "shapes", digest([(*p.shape, p.dtype, p.requires_grad) for p in model.parameters()])),
+        ("initial weights", draws(), measure_tensors(model.parameters())),
+    ]
     large = sum(parameter.numel() for parameter in model.parameters()) > _LARGE_MODEL
     # The CPU gives what any worker can compare with, but it is slow, and a model may insist on its GPU.
     for where in dict.fromkeys([device] if large else [CPU, device]):
         with suppress(Exception):
             first, second = (_updated(task, nudge, 2 if large else 8, where) for nudge in (False, True))
             tolerance = _ROUNDING_IN_A_MODEL.get(where.type, _ROUNDING_ON_A_GPU)
-            parts["model"] = {f"{where.type} {draws}": measured(first.asinh(), tolerance, second.asinh())}
-            parts["loss"] = dict(_values(task, loss_on(task, CPU), first[0]))
-            parts["metric"] = dict(_values(task, outputs_first(task.metric), first[0]))
-            if task.multiscale:
-                parts["grids"] = dict(_grids(task, task.multiscale, first[0], device, draws))
+            found.append(
+                ("model", f"{where.type} {draws()}", measured(first.asinh(), tolerance, second.asinh()))
+            )
+            for part, function in (("loss", loss_on(task, CPU)), ("metric", outputs_first(task.metric))):
+                found += [(part, *measure) for measure in _values(task, function, first[0])]
             break
-    return parts
+    with suppress(Exception):
+        for measure in _optimizer(task, model, params, steps=0 if large else 3) if task.optimizer else ():
+            found.append(("optimizer", *measure))
+    with suppress(Exception):
+        found += task.extension.measures(task, device)
+    return found
+
+
+def _optimizer(task: Task, model: nn.Module, params: Mapping[str, Any], steps: int) -> Measures:
+    """Its groups and their settings, and where it takes made-up gradients. The rate is the schedule's."""
+    optimizer = new_optimizer(task, None, model, params)
+    groups, places = optimizer.param_groups, {each: place for place, each in enumerate(model.parameters())}
+    yield "groups", digest([[places[each] for each in group["params"]] for group in groups])
+    yield "ratios", digest([f"{float(group['lr']) / highest_rate(optimizer):.6g}" for group in groups])
+    # One by one, as torch adds settings from version to version.
+    for key in groups[0].keys() - {"params", "param_names", "lr", "foreach", "fused", "capturable"}:
+        if all(isinstance(group.get(key), int | float | tuple) for group in groups):
+            yield key, digest([np.asarray(group[key], float).tolist() for group in groups])
+    if steps:
+        stepper, trained = Stepper(optimizer), [each for each in places if each.requires_grad]
+        before = torch.cat([each.detach().flatten() for each in trained])
+        for step in range(steps):
+            for each in trained:
+                each.grad = (pattern(*each.shape) + step).to(each) * 0.3**step
+            with seeded(0):
+                stepper.step(0.1, lambda: torch.zeros(()))
+        # Some optimizers work in half precision.
+        yield (
+            f"steps {draws()}",
+            measured(torch.cat([each.detach().flatten() for each in trained]) - before, 0.01),
+        )
 
 
 def _data(task: Task) -> Measures:
@@ -99,9 +147,9 @@ def _sample(data: Data, most: int, values: int = 1) -> Tensor:
     return spread(data, max(2, min(most, _MOST_VALUES // each)))
 
 
-def _weights(model: nn.Module) -> Measurement:
+def measure_tensors(tensors: Iterable[Tensor]) -> Measurement:
     """Every tensor counts alike, so that a bias is not lost beside a large matrix."""
-    sketches = [sketch(p.flatten()[:_WEIGHTS_OF_A_TENSOR]) for p in model.parameters()]
+    sketches = [sketch(p.flatten()[:_WEIGHTS_OF_A_TENSOR]) for p in tensors]
     scaled = [torch.cat([each[:1].log(), each[1:] / each[0]]) for each in sketches if each[0] > 1e-20]
     total = sum(scaled, torch.zeros_like(sketches[0])) if sketches else torch.zeros(1)
     return Measurement(values=total.tolist(), within=_ROUNDING * math.sqrt(len(sketches)))
@@ -122,7 +170,9 @@ def _updated(task: Task, nudge: bool, count: int, device: torch.device) -> Tenso
         # Not the task's loss, whose changes would then be blamed on the model.
         before.backward(pattern(*before.shape).to(before))
         with torch.no_grad():
-            moving = {parameter: parameter.grad for parameter in trained if parameter.grad is not None}
+            moving = {
+                parameter: parameter.grad.to_dense() for parameter in trained if parameter.grad is not None
+            }
             weight, slope = (float(nn.utils.get_total_norm(each)) for each in (moving, moving.values()))
             for parameter, gradient in moving.items() if slope > 0 else ():
                 parameter.sub_(gradient, alpha=_STEP * max(weight, 1) / slope)
@@ -148,20 +198,3 @@ def _values(task: Task, function: Callable[[Tensor, Tensor], float | Tensor], ou
                     # Not 0: terms of about 1 may have cancelled.
                     within = _ROUNDING * abs(value) + 1e-7 * (abs(value) < 1e-6)
                     yield f"{len(targets)} {kind}", Measurement(values=[value], within=within)
-
-
-def _grids(task: Task, multiscale: Multiscale, output: Tensor, device: torch.device, draws: str) -> Measures:
-    yield "grids", digest(list(multiscale.grids))
-    yield from _values(task, outputs_first(multiscale.recognised), output)
-    for coarse, fine in pairwise(multiscale.grids):
-        own = fingerprint(task.on_grid(coarse), device)
-        for part in ("augmentation or preparation", "layers", "initial weights", "model"):
-            yield from ((f"grid {coarse}, {part}, {name}", measure) for name, measure in own[part].items())
-        model = new_model(task.on_grid(coarse), 0)
-        moments = {
-            name: {"exp_avg": parameter.detach(), "exp_avg_sq": parameter.detach().square()}
-            for name, parameter in model.named_parameters()
-        }
-        model, moments = boosted(task, model, moments, fine)
-        carried = [*model.parameters(), *(values for state in moments.values() for values in state.values())]
-        yield f"boost to {fine} {draws}", _weights(nn.ParameterList(carried))

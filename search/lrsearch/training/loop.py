@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
@@ -13,20 +13,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from lrsearch.config.runs import EpochResult, GridEpoch, Picture, RunSpec, derive_seed
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.runs import RunSpec, derive_seed
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
+from lrsearch.records.epochs import EpochResult
 from lrsearch.schedules.parameters import MOST_UPDATES
 from lrsearch.training import data
-from lrsearch.training.boosting import check_ladders
 from lrsearch.training.engines.base import EngineSetup, KeepsStatistics
 from lrsearch.training.engines.choice import choose_engine, release_memory
-from lrsearch.training.engines.grids import GridEngine
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.faults import is_out_of_memory
 from lrsearch.training.models import new_model
 from lrsearch.training.randomness import seeded
 from lrsearch.training.rehearsal import Rehearsal, rehearse
+from lrsearch.training.routing import configured
 from lrsearch.training.runs import Run, load_checkpoint, save_checkpoint
 from lrsearch.training.scoring import Score, Scorer
 from lrsearch.training.staging import loss_limit, open_device, staged
@@ -53,12 +53,25 @@ class PackLost(LrsearchError):
 
 
 class Pack:
-    """Trains up to `size` runs side by side, an epoch at a time. Runs come and go between epochs."""
+    """Trains up to `size` runs side by side, an epoch at a time. Runs come and go between epochs.
 
-    def __init__(self, task: Task, training: TrainingSettings, device: str, most_runs: int = 1) -> None:
+    They share the `params` that make the model, the loss and the batches, and may differ in the others.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        training: TrainingSettings,
+        device: str,
+        most_runs: int = 1,
+        params: Mapping[str, Any] | None = None,
+    ) -> None:
         if most_runs < 1:
             raise LrsearchError(f"A pack holds at least 1 run; got {most_runs}.")
+        task, training = configured(task, training, params)
         self._training = training
+        self._params = {**training.values, **(params or {})}
+        self.asked_for = most_runs
         self._device = open_device(device)
         self._task = staged(task, training, self._device)
         self._examples = data.size(self._task.train)
@@ -83,13 +96,20 @@ class Pack:
         """The runs in the pack, oldest first. A finished one stays until it is removed."""
         return list(self._slots)
 
+    @property
+    def is_packed(self) -> bool:
+        """Whether its engine is one that can train several runs at once."""
+        return isinstance(self._engine, PackedEngine)
+
     def rehearse(self, seeds: Sequence[int], *, test: bool) -> Rehearsal:
         """Try untrained models, while the pack is empty. With `test`, on the test data too."""
         while True:
             training = self._training
             setup = EngineSetup(self._task, training.optimizer, training.batch_size, self._device, self.size)
             try:
-                return rehearse(self._engine, setup, self._validation, self._test if test else None, seeds)
+                return rehearse(
+                    self._engine, setup, self._params, self._validation, self._test if test else None, seeds
+                )
             except LrsearchError as error:
                 if self.size == 1 or not is_out_of_memory(error):
                     raise
@@ -104,7 +124,6 @@ class Pack:
                 f'With training.data = "all", {spec.schedule.family} would set its rates from the test data. '
                 "Replay a finished trial instead."
             )
-        check_ladders(self._task, [spec.ladder.grids] if spec.ladder else [])
         if resume is not None:
             with suppress(Exception):  # a damaged file fails in too many ways to list
                 run = self._new_run(spec)
@@ -163,9 +182,9 @@ class Pack:
         """A copy of the run's model as it stands, on the CPU and in evaluation mode."""
         return self._engine.model(self._slots[run]).eval()
 
-    def pictures(self) -> list[Picture]:
-        """The hidden units of a multiscale task's one run, around its boosts and now."""
-        return self._engine.pictures() if isinstance(self._engine, GridEngine) else []
+    def attachments(self) -> dict[str, Any]:
+        """What the task's extension has to show of the one run."""
+        return self._hooks.attachments()
 
     def checkpoint(self, run: Run, path: Path) -> None:
         """Save the run, for `add` to resume."""
@@ -184,8 +203,7 @@ class Pack:
             rates[slot] = run.epoch_rates()
             if self._training.shuffle:
                 order[slot] = run.epoch_order(self._examples)
-            if isinstance(self._engine, GridEngine) and run.grid and run.grid != self._engine.grid:
-                self._engine.boost(run.grid)
+        self._hooks.before_epoch()
         with seeded(derive_seed(*(run.epoch_seed("dropout") for run in active)), self._device):
             losses, averaged = self._update(order, torch.from_numpy(rates), list(active.values()))
             if self._training.shuffle and self._device.type != "cpu":
@@ -201,21 +219,11 @@ class Pack:
         plain, signal = (
             self._validation.scores(self._engine, w, sound.values()) for w in (weights, averaged)
         )
-        results, means = {}, losses.tolist()
+        results, means, more = {}, losses.tolist(), {"updates": self._batches, **self._hooks.figures()}
         for run, slot in sound.items():
             run.error, run.ignores_input = plain[slot].error or signal[slot].error, plain[slot].ignores_input
-            result = EpochResult(means[slot], plain[slot].value, signal[slot].value, seconds)
-            results[run] = self._with_grid(run, result)
+            results[run] = EpochResult(means[slot], plain[slot].value, signal[slot].value, seconds, more)
         return results
-
-    def _with_grid(self, run: Run, result: EpochResult) -> EpochResult:
-        engine, ladder = self._engine, run.spec.ladder
-        if ladder is None or not isinstance(engine, GridEngine):
-            return result
-        recognised = engine.recognised(timed=ladder.goal(engine.grid) is not None)
-        return GridEpoch(
-            **vars(result), grid=engine.grid, recognised=recognised, cpu_seconds=engine.cpu_seconds
-        )
 
     def _update(self, order: Tensor, rates: Tensor, active: list[int]) -> tuple[Tensor, Tensor]:
         """Make an epoch's updates. Returns each slot's mean loss and the mean of its snapshots."""
@@ -233,7 +241,7 @@ class Pack:
 
     def _build(self, most_runs: int) -> None:
         chosen = choose_engine(self._task, self._training, self._device, most_runs)
-        self._engine = chosen.engine
+        self._engine, self._hooks = chosen.engine, chosen.hooks
         self.engine_name = chosen.name
         self.size = chosen.slots
         """The most runs that the pack holds at once."""
@@ -257,17 +265,13 @@ class Pack:
         return PackShrunk(cause, self.size, evicted=runs[len(staying) :])
 
     def _new_run(self, spec: RunSpec) -> Run:
-        return Run(spec, self._training.epochs, self._batches, maximize=self._task.goal == "maximize")
+        epochs, maximize = self._training.epochs, self._task.goal == "maximize"
+        return Run(spec, epochs, self._batches, maximize, self._hooks.controllers(spec, epochs))
 
     def _seat(self, run: Run, state: dict[str, Any] | None = None) -> Run:
         slot = min(set(range(self.size)) - set(self._slots.values()))
-        task = self._task
-        if isinstance(self._engine, GridEngine) and task.multiscale:
-            # A checkpoint holds the grid of its last epoch. A boost that is due comes with the next.
-            grids = [epoch.grid for epoch in run.history if isinstance(epoch, GridEpoch)]
-            self._engine.grid = grids[-1] if grids else run.grid or task.multiscale.grids[-1]
-            task = task.on_grid(self._engine.grid)
-        self._engine.start(slot, new_model(task, run.spec.seed), run.spec.momentum, run.spec.weight_decay)
+        model = new_model(self._hooks.starting_task(self._task), run.spec.seed)
+        self._engine.start(slot, model, {**self._params, **run.spec.params})
         if state is not None:
             self._engine.restore(slot, state)
         self._slots[run] = slot
@@ -276,5 +280,7 @@ class Pack:
 
     def _identity(self, spec: RunSpec) -> str:
         """What a checkpoint must have in common with the run that resumes from it."""
-        training = self._training.model_dump(include={"epochs", "batch_size", "optimizer", "data", "shuffle"})
+        training = [
+            getattr(self._training, key) for key in ("epochs", "batch_size", "optimizer", "data", "shuffle")
+        ]
         return repr((spec, self.engine_name, self._examples, training))

@@ -27,7 +27,7 @@ def new_model(task: Task, seed: int) -> nn.Module:
             raise LrsearchError(f"Task.model must return a torch.nn.Module; got {type(model).__name__}.")
         model.cpu()
         for layer in model.modules():
-            if isinstance(layer, nn.Embedding | nn.EmbeddingBag):
+            if isinstance(layer, nn.Embedding | nn.EmbeddingBag) and task.optimizer is None:
                 layer.sparse = False  # The same gradient, in the form that momentum and weight decay need.
         # A pretrained model often comes in evaluation mode as a whole. Only single layers are meant to stay.
         frozen = frozen_layers(model) if any(layer.training for layer in model.modules()) else {}

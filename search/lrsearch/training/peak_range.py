@@ -1,21 +1,24 @@
 """The short range test that finds the range of peak rates, where a study gives none."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from lrsearch.config.runs import derive_seed
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Range, Schedule
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.engines.choice import choose_engine
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import new_model
+from lrsearch.training.optimizers import highest_rate, new_optimizer
 from lrsearch.training.randomness import seeded
+from lrsearch.training.routing import configured
 from lrsearch.training.scoring import are_alike
 from lrsearch.training.staging import loss_limit, open_device, staged
 from lrsearch.training.task import Task
@@ -27,14 +30,13 @@ _TIE = 0.01
 _MOST_TIES = 3
 
 # Rates are counted in half decades: step k is about 10 ** (k / 2).
-_FIRST_STEP = {"sgd": -4, "adamw": -6}
 _LOWEST_STEP, _HIGHEST_STEP = -24, 6
 # Longer runs prefer lower rates than short ones, so the range reaches further down than up.
 _STEPS_BELOW, _STEPS_ABOVE = 3, 1
 
 
 def find_peak_range(
-    task: Task, training: TrainingSettings, device: str, momentum: float, weight_decay: float, seed: int
+    task: Task, training: TrainingSettings, device: str, seed: int, params: Mapping[str, Any] | None = None
 ) -> Range:
     """Two decades of peak rates, around the one that trains best in a short run.
 
@@ -42,7 +44,11 @@ def find_peak_range(
     would be cheaper, but it judges each rate by what the earlier ones left behind.
     """
     where = open_device(device)
-    task = staged(task, training, where)
+    task, training = configured(task, training, params)
+    task, params = staged(task, training, where), {**training.values, **(params or {})}
+    with users_code("making its optimizer"):
+        usual = highest_rate(new_optimizer(task, training.optimizer, new_model(task, seed), params))
+    first = min(max(round(2 * math.log10(usual)), _LOWEST_STEP), _HIGHEST_STEP)
     engine = choose_engine(task, training, where, most_runs=1).engine
     limit = loss_limit(task, training.batch_size, where)
 
@@ -55,7 +61,7 @@ def find_peak_range(
 
         With no `step`, the rate is 0. A dead net's loss is finite, and the same at every rate that kills it.
         """
-        engine.start(0, new_model(task, seed), momentum, weight_decay)
+        engine.start(0, new_model(task, seed), params)
         shape = Schedule("linear", peak=1, warmup=0.2).rates(updates)
         rates = torch.tensor(shape * (0 if step is None else _rate(step))).view(-1, 1, 1)
         with seeded(derive_seed("range test", seed), where), users_code("finding its range of rates"):
@@ -69,7 +75,7 @@ def find_peak_range(
 
     for updates in sorted({min(updates, whole_run) for updates in _UPDATES}):
         loss_at = partial(final_loss, updates)
-        losses = _walk(loss_at, _FIRST_STEP[training.optimizer], untrained=loss_at(None))
+        losses = _walk(loss_at, first, untrained=loss_at(None))
         if len(_ties(losses)) <= _MOST_TIES:
             break
     best = _best(losses)

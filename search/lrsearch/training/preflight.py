@@ -5,37 +5,39 @@ The metric needs whole data sets, and is left to `Pack.rehearse`.
 
 import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import combinations
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from lrsearch.config.settings import TrainingSettings
-from lrsearch.config.spaces import point_in
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
-from lrsearch.training.boosting import boosted, picture
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.choice import engine_name
 from lrsearch.training.engines.reference import TorchEngine
 from lrsearch.training.faults import described, users_code
 from lrsearch.training.models import frozen_layers, loss_on, new_model, prepared
-from lrsearch.training.randomness import CPU, seeded
-from lrsearch.training.scoring import Scorer
+from lrsearch.training.randomness import seeded
+from lrsearch.training.routing import configured
 from lrsearch.training.staging import open_device, with_chosen_data
-from lrsearch.training.task import Data, Multiscale, Task
+from lrsearch.training.task import Data, Task
 
 _SCORED_EXAMPLES = 256
 _LOSSES = ("loss", "entropy", "_error", "_deviance")
 
 
-def preflight(task: Task, training: TrainingSettings, device: str) -> list[str]:
+def preflight(
+    task: Task, training: TrainingSettings, device: str, params: Mapping[str, Any] | None = None
+) -> list[str]:
     """Raise LrsearchError, with the user's traceback, unless `task` can be trained. Returns any notes."""
     where = open_device(device)
-    engine_name(task, training, where)
     _check_direction(task)
+    task, training = configured(task, training, params)
+    engine_name(task, training, where)
     with seeded(0, where), warnings.catch_warnings():
         # torch only warns when (n, 1) outputs meet (n,) targets, and then trains on nonsense.
         warnings.filterwarnings("error", message="Using a target size")
@@ -59,8 +61,7 @@ def preflight(task: Task, training: TrainingSettings, device: str) -> list[str]:
             if data is not None:
                 with users_code(f"scoring its {name} data"), torch.no_grad():
                     _try_outputs(task, model.eval(), data, batch_size, where)
-    if task.multiscale:
-        _check_grids(task, task.multiscale, training, device)
+    task.extension.check(task, training, device)
     return notes
 
 
@@ -69,34 +70,6 @@ def _note_on_modes(model: nn.Module) -> list[str]:
     outermost = [name for name in frozen if name and name.rpartition(".")[0] not in frozen]
     listed = ", ".join(outermost[:4]) + (f" and {len(outermost) - 4} more" if len(outermost) > 4 else "")
     return [f"These layers were made in evaluation mode, and train in it: {listed}."] if outermost else []
-
-
-def _check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings, device: str) -> None:
-    for grid in multiscale.grids[:-1]:
-        try:
-            preflight(task.on_grid(grid), training.model_copy(update={"data": "split"}), device)
-        except LrsearchError as error:
-            raise LrsearchError(f"On grid {grid}: {error}") from None
-    for coarse, fine in combinations(multiscale.grids, 2):
-        model = new_model(task.on_grid(coarse), 0)
-        moments = {
-            name: dict.fromkeys(("exp_avg", "exp_avg_sq"), torch.zeros_like(parameter))
-            for name, parameter in model.named_parameters()
-        }
-        model, _ = boosted(task, model, moments, fine)
-        if multiscale.units:
-            with users_code("showing its hidden units"):
-                picture(multiscale.units(model), "")
-    try:
-        with seeded(0), users_code("counting examples"), torch.no_grad():
-            counting = task.counting_recognised(multiscale)
-            engine = TorchEngine(EngineSetup(counting, training.optimizer, training.batch_size, CPU))
-            engine.start(0, new_model(task, 0), momentum=0.0, weight_decay=0.0)
-            inputs, targets = read(task.train, spread(task.train, _SCORED_EXAMPLES))
-            scorer = Scorer(counting, (inputs, targets), training.batch_size, CPU)
-            scorer.scores(engine, engine.weights(), [0])[0].checked()
-    except LrsearchError as error:
-        raise LrsearchError(f"Multiscale.recognised, which works as a metric does, failed. {error}") from None
 
 
 def _check_direction(task: Task) -> None:
@@ -153,7 +126,7 @@ def _try_update(
     engine = TorchEngine(
         EngineSetup(replace(task, train=(inputs, targets)), training.optimizer, count, device)
     )
-    engine.start(0, model, point_in(training.momentum), point_in(training.weight_decay, 1))
+    engine.start(0, model, training.values)
     engine.advance(torch.arange(count)[None], torch.zeros(1, 1, dtype=torch.float64))
 
 

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -27,7 +28,12 @@ class Rehearsal:
 
 
 def rehearse(
-    engine: Engine, setup: EngineSetup, validation: Scorer, test: Scorer | None, seeds: Sequence[int]
+    engine: Engine,
+    setup: EngineSetup,
+    params: Mapping[str, Any],
+    validation: Scorer,
+    test: Scorer | None,
+    seeds: Sequence[int],
 ) -> Rehearsal:
     """Score a new model for each seed, as far as time allows, and update one. A fault is an LrsearchError."""
     task, times = setup.task, [time.perf_counter()]
@@ -38,7 +44,7 @@ def rehearse(
         together = seeds[first : first + setup.slots]
         with users_code("making its model"):
             for slot, seed in enumerate(together):
-                engine.start(slot, new_model(task, seed), momentum=0.9, weight_decay=0.0)
+                engine.start(slot, new_model(task, seed), params)
         with users_code("scoring its validation data with an untrained model"):
             found = validation.scores(engine, engine.weights(), range(len(together)))
             scores += [score.checked() for score in found.values()]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lrsearch.config.runs import Measurement
+from lrsearch.records.fingerprints import Measurement
 
 _DIRECTIONS = 4
 _WIDTH = 1024
@@ -17,7 +17,7 @@ _DEVIATIONS = 6
 
 def pattern(*shape: int) -> Tensor:
     """Normal noise that is the same under any version of torch and NumPy."""
-    return torch.from_numpy(np.random.RandomState(0).standard_normal(shape))
+    return torch.as_tensor(np.random.RandomState(0).standard_normal(shape))
 
 
 def digest(*parts: object) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import torch
 
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training.data import hold, join
 from lrsearch.training.faults import users_code

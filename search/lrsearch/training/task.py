@@ -1,23 +1,25 @@
 """A model and its data."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
+from torch.optim import Optimizer
 from torch.utils.data import Dataset, IterableDataset
 
 from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.training.extension import Extension
 
 if TYPE_CHECKING:
+    from lrsearch.multiscale.task import Multiscale
     from lrsearch.training.engines.base import MakeEngine
 
 Data: TypeAlias = tuple[Tensor, Tensor] | Dataset[Any]
-Carried: TypeAlias = Literal["weights", "gradient", "square"]
-"""What a boost carries: weights, or the optimizer's running mean of their gradient or of its square."""
+
+_NO_EXTENSION = Extension()
 
 
 def accuracy(outputs: Tensor, targets: Tensor) -> float:
@@ -36,38 +38,10 @@ def check_classes(outputs: Tensor, targets: Tensor) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Multiscale:
-    """How a task trains on coarser grids than its own."""
-
-    grids: Sequence[int]
-    """Rising. The last is that of the task's own `model` and `prepare`."""
-    model: Callable[[int], nn.Module]
-    """Makes a new model for a coarse grid."""
-    prepare: Callable[[Tensor, int], Tensor]
-    """A batch of stored inputs as the model for a coarse grid takes them, in place of `Task.prepare`."""
-    boost: Callable[[str, Tensor, int, Carried], Tensor] | None = None
-    """`boost(name, values, grid, kind)` is `values` on the finer `grid`, for a tensor whose shape changes."""
-    recognised: Callable[[Tensor, Tensor], float | Tensor] = accuracy
-    """The share of examples that count as learnt, from outputs and targets."""
-    units: Callable[[nn.Module], Tensor] | None = None
-    """A model's hidden units as (units, grid, grid), for the overview to draw."""
-
-    def __post_init__(self) -> None:
-        grids = self.grids
-        whole = isinstance(grids, Sequence) and all(type(grid) is int for grid in grids)
-        if not whole or not grids or not all(low < high for low, high in pairwise([0, *grids])):
-            raise LrsearchError(f"Multiscale.grids must be rising whole numbers above 0; got {grids!r}.")
-        for name in ("model", "prepare", "boost", "recognised", "units"):
-            value = getattr(self, name)
-            if not callable(value) and (name not in ("boost", "units") or value is not None):
-                raise LrsearchError(f"Multiscale.{name} must be a function; got {value!r}.")
-
-
-@dataclass(frozen=True, kw_only=True)
 class Task:
-    """What a study trains."""
+    """What a study trains. Its `model`, `loss` and `optimizer` each get the `[params]` that they name."""
 
-    model: Callable[[], nn.Module]
+    model: Callable[..., nn.Module]
     """Makes a new model. torch's generator is seeded for the run before each call."""
     train: Data
     """`(inputs, targets)` tensors, or a map-style dataset of `(input, target)` pairs."""
@@ -75,7 +49,9 @@ class Task:
     """Scores every trial."""
     test: Data | None = None
     """Reported by confirmation and `train`. It decides nothing."""
-    loss: Callable[[Tensor, Tensor], Tensor] = cross_entropy
+    optimizer: Callable[..., Optimizer] | None = None
+    """Makes a model's optimizer, in place of the study file's. Its highest `lr` follows the schedule."""
+    loss: Callable[..., Tensor] = cross_entropy
     """The mean loss of a batch, from outputs and targets."""
     metric: Callable[[Tensor, Tensor], float | Tensor] = accuracy
     """The score of a whole data set, from outputs and targets."""
@@ -87,7 +63,7 @@ class Task:
     """Makes a CPU engine written for this very model, loss and `prepare`."""
     fused_pack: "MakeEngine | None" = None
     """The same for a pack of runs on CUDA."""
-    multiscale: Multiscale | None = None
+    multiscale: "Multiscale | None" = None
     """Lets a run begin on a coarser grid."""
     _fused_for: tuple[object, ...] = field(default=(), repr=False)
 
@@ -97,9 +73,15 @@ class Task:
                 "Task.model must make a new model for each run: pass a class or a function, such as "
                 f"model=lambda: {type(self.model).__name__}(...), not a model that is already built."
             )
-        for name in ("model", "loss", "metric", "prepare"):
+        is_class = isinstance(self.optimizer, type) and issubclass(self.optimizer, Optimizer)
+        if is_class or isinstance(self.optimizer, Optimizer | str):
+            raise LrsearchError(
+                "Task.optimizer must make a new optimizer for each run's model, as in "
+                "optimizer=lambda model: torch.optim.Adam(model.parameters())."
+            )
+        for name in ("model", "loss", "metric", "prepare", "optimizer"):
             value = getattr(self, name)
-            if not callable(value) and (name != "prepare" or value is not None):
+            if not callable(value) and (name not in ("prepare", "optimizer") or value is not None):
                 raise LrsearchError(f"Task.{name} must be a function; got {value!r}.")
             if isinstance(value, type) and name != "model":
                 raise LrsearchError(f"Task.{name} must be a function, not a class: write {value.__name__}().")
@@ -114,7 +96,7 @@ class Task:
             )
         if self.direction not in (None, "maximize", "minimize"):
             raise LrsearchError(unknown_name("Task.direction", str(self.direction), ("maximize", "minimize")))
-        if not isinstance(self.multiscale, Multiscale | None):
+        if not isinstance(self.multiscale, Extension | None):
             raise LrsearchError(f"Task.multiscale must be an lrsearch.Multiscale; got {self.multiscale!r}.")
         _check_data("train", self.train)
         _check_data("validation", self.validation)
@@ -129,22 +111,19 @@ class Task:
             vars(self).update(fused=None, fused_pack=None)
         vars(self).update(_fused_for=parts if self.fused or self.fused_pack else ())
 
-    def on_grid(self, grid: int) -> "Task":
-        """The plain task that this one is on one of its grids."""
-        multiscale = self.multiscale
-        if multiscale is None or grid == multiscale.grids[-1]:
-            return replace(self, multiscale=None, _fused_for=())
-        return replace(
-            self,
-            model=partial(multiscale.model, grid),
-            prepare=lambda inputs: multiscale.prepare(inputs, grid),
-            multiscale=None,
-            _fused_for=(),
-        )
+    def keeping_kernels(self, **changes: Any) -> "Task":
+        """A changed copy that the same kernels can train."""
+        return replace(self, _fused_for=(), **changes)
 
-    def counting_recognised(self, multiscale: Multiscale) -> "Task":
-        """The task whose metric is the share of examples that count as learnt."""
-        return replace(self, metric=multiscale.recognised, direction="maximize")
+    @property
+    def extension(self) -> Extension:
+        return self.multiscale or _NO_EXTENSION
+
+    def with_model_params(self, model: Callable[..., nn.Module], values: dict[str, Any]) -> "Task":
+        """With `model` in place of its own, which differs by these keywords."""
+        return replace(
+            self, model=model, multiscale=self.multiscale and self.multiscale.with_model_params(values)
+        )
 
     @property
     def goal(self) -> Literal["maximize", "minimize"]:

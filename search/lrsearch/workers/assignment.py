@@ -15,14 +15,6 @@ class Activity(NamedTuple):
     """The seconds after which it counts as hung."""
 
 
-class Death(NamedTuple):
-    worker: int
-    jobs: list[str]
-    """Those that it was training."""
-    hung: bool
-    message: str
-
-
 @dataclass(frozen=True)
 class Assignment:
     """Sent as JSON on standard input, where, unlike in a command line, a password stays private."""
@@ -42,5 +34,7 @@ class Assignment:
     """The first worker checks the task and deals out the devices. The others start once it is ready."""
     options: dict[str, Any] = field(default_factory=dict, repr=False)
     """The task's options with their secrets, which the stored settings lack."""
-    deaths: Sequence[Death] = ()
-    """Of the workers that this one replaces."""
+    deaths: Sequence[tuple[int, list[str], bool, str]] = ()
+    """Of the workers that this one replaces: the fields of a `Death`, whose module is slow to import."""
+    fresh: bool = False
+    """Set aside a stored study of this name."""

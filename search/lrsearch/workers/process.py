@@ -23,14 +23,14 @@ from lrsearch.workers.assignment import Assignment
 from lrsearch.workers.signals import DUMP_AND_DIE, stop_signals
 
 if TYPE_CHECKING:
-    from lrsearch.workers.clerk import Clerk
+    from lrsearch.jobs.queue import JobQueue
 
 HAND_BACK_SECONDS = 3.0
 
 
 class WorkerProcess:
     def __init__(self) -> None:
-        self._clerk: Clerk | None = None
+        self._queue: JobQueue | None = None
         self._stops: SimpleQueue[None] = SimpleQueue()
         self._leaving = threading.Lock()
         self._messages = os.dup(1)
@@ -68,21 +68,21 @@ class WorkerProcess:
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         torch.set_num_threads(1)
-        # Each torch call gives up the GIL. By default, getting it back from the clerk takes 5 ms.
+        # Each torch call gives up the GIL. By default, getting it back from the database's thread takes 5 ms.
         sys.setswitchinterval(2e-4)
 
         def notify(text: str) -> None:
             self._send("note", text)
 
-        post = join(assignment, notify)
+        setup = join(assignment, notify)
         worker = Worker(
-            post,
+            setup,
             notify,
             on_result=lambda: self._send("result"),
             on_activity=lambda activity: self._send("activity", activity),
         )
-        self._clerk = worker.clerk
-        self._send("ready", {"devices": post.devices, "options": post.options})
+        self._queue = worker.queue
+        self._send("ready", {"devices": setup.devices, "options": setup.options})
         worker.work()
 
     def _watch_input(self) -> None:
@@ -97,8 +97,8 @@ class WorkerProcess:
 
     def _leave(self, kind: str, detail: str | None = None, timeout: float | None = None) -> NoReturn:
         """End the process from any thread, even while training is deep in a long call."""
-        if self._clerk:
-            self._clerk.close(timeout)
+        if self._queue:
+            self._queue.close(timeout)
         with self._leaving:
             self._send(kind, detail)
             with suppress(OSError, ValueError):  # The terminal may be gone.

@@ -12,11 +12,11 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from lrsearch.records.trials import RUINED
 from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary, counts_text
-from lrsearch.study.database import Database, DatabaseError
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import RUINED
+from lrsearch.store.database import Database, DatabaseError
+from lrsearch.store.study import StoredStudy
 
 LOG_SECONDS = 10.0
 """The least time between lines, where they cannot be redrawn in place."""
@@ -24,19 +24,19 @@ LOG_SECONDS = 10.0
 
 def progress_line(summary: Summary) -> tuple[str, str]:
     """What has been done, and the forecast that follows it."""
-    standing = summary.standing
-    if standing.search_left or not standing.plan:
-        ended = len(standing.search.results) + len(standing.search.given_up)
-        parts = [f"Search: {ended}/{ended + standing.search_left} trials"]
+    agenda = summary.agenda
+    if agenda.search_left or not agenda.plan:
+        ended = len(agenda.search.results) + len(agenda.search.given_up)
+        parts = [f"Search: {ended}/{ended + agenda.search_left} trials"]
     else:
-        size = standing.confirmation_size
-        parts = [f"Confirmation: {size - standing.confirmation_left}/{size} runs"]
-    if standing.ranking:
-        best = standing.ranking[0]
-        parts.append(f"best so far {summary.search_text(best.accuracy)} ({best.name or best.entrant})")
+        size = agenda.confirmation_size
+        parts = [f"Confirmation: {size - agenda.confirmation_left}/{size} runs"]
+    if agenda.ranking:
+        best = agenda.ranking[0]
+        parts.append(f"best so far {summary.search_text(best.score)} ({best.name or best.group})")
     elif ruined := {outcome.value: summary.counts[outcome] for outcome in RUINED if summary.counts[outcome]}:
         parts.append(counts_text(ruined))
-    left = None if standing.done else seconds_left(summary)
+    left = None if agenda.done else seconds_left(summary)
     return ", ".join(parts), "" if left is None else f", about {timedelta(seconds=round(left))} left"
 
 

@@ -2,31 +2,35 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import torch
 from torch import nn
 
-from lrsearch.config.runs import EpochResult, GridEpoch, RunSpec
+from lrsearch.config.params import usual_values
+from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 from lrsearch.outputs import WEIGHTS, write_output
+from lrsearch.records.accuracy import AccuracyNames, with_accuracy
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.schedules import Schedule
-from lrsearch.study.stored import StoredStudy
+from lrsearch.store.study import StoredStudy
 from lrsearch.training.devices import is_better_on_cores, usable_devices
 from lrsearch.training.faults import users_code
 from lrsearch.training.loop import Pack
 from lrsearch.training.preflight import preflight
 from lrsearch.training.runs import serialised
 from lrsearch.training.staging import held, open_device
+from lrsearch.training.task import Task
 from lrsearch.workers.tasks import check_task, load_allowed_task, summarise
 
 
 @dataclass(frozen=True)
-class Training:
+class Training(AccuracyNames):
     """The outcome of `lrsearch.train`."""
 
     schedule: Schedule
@@ -35,18 +39,20 @@ class Training:
     scored_on: str
     device: str
     engine: str
-    epochs: list[EpochResult]
+    params: dict[str, Any]
+    epochs: list[SimpleNamespace]
+    """Each one's figures, as attributes."""
     diverged: bool
-    test_accuracy: float | None
+    test_score: float | None
     model: nn.Module
     dead: bool
     """Whether the model gives one answer to every example."""
     score_text: ScoreFormat
 
     @property
-    def accuracy(self) -> float | None:
+    def score(self) -> float | None:
         """The score of the final weights, on the data that `scored_on` names."""
-        return None if self.diverged else self.epochs[-1].accuracy
+        return None if self.diverged else self.epochs[-1].score
 
     def save(self, path: str | Path) -> None:
         """Write the weights, for `model.load_state_dict(torch.load(path))`."""
@@ -56,19 +62,26 @@ class Training:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""
-        plain = ("seed", "metric", "scored_on", "device", "engine", "diverged", "accuracy", "test_accuracy")
-        return {
-            "schedule": self.schedule.to_dict(),
-            **{name: getattr(self, name) for name in plain},
-            "dead": self.dead,
-            "epochs": [asdict(epoch) for epoch in self.epochs],
-        }
+        plain = (
+            "seed",
+            "params",
+            "metric",
+            "scored_on",
+            "device",
+            "engine",
+            "diverged",
+            "dead",
+            "score",
+            "test_score",
+        )
+        data = {"schedule": self.schedule.to_dict(), **{name: getattr(self, name) for name in plain}}
+        return with_accuracy(data, self.metric) | {"epochs": [vars(epoch) for epoch in self.epochs]}
 
 
 def train_once(
     settings: Settings,
     task_file: str | None,
-    spec: RunSpec,
+    make_spec: Callable[[Settings], RunSpec],
     requested: str,
     notify: Callable[[str], None],
     options: Mapping[str, Any],
@@ -77,21 +90,21 @@ def train_once(
     """`options` supplies any secrets that `settings` lacks."""
     [device] = usable_devices(requested, 1, notify)
     with _one_thread():
-        task = load_allowed_task(settings, task_file, options)
+        task, settings = load_allowed_task(settings, task_file, options)
+        spec = make_spec(settings)
         if is_better_on_cores(requested, task, settings.training):
             device = "cpu"
         task = held(task, open_device(device))
-        notes = preflight(task, settings.training, device)
-        pack = Pack(task, settings.training, device)
         if must_match:
-            # What is overridden may differ. The task that the study's own settings make may not.
-            own, stored, own_pack = task, must_match.settings, pack
-            if stored.options != settings.options:
-                own = held(load_allowed_task(stored, task_file, options), open_device(device))
-            if own is not task or stored.training != settings.training:
-                own_pack = Pack(own, stored.training, device)
-            check_task(must_match, summarise(own, own_pack, device, []), own_pack, device)
-            del own, own_pack
+            _check_against(
+                must_match,
+                task if must_match.settings.options == settings.options else None,
+                task_file,
+                options,
+                device,
+            )
+        notes = preflight(task, settings.training, device, spec.params)
+        pack = Pack(task, settings.training, device, params=spec.params)
         untrained = pack.rehearse([spec.seed], test=True).untrained
         for note in notes + pack.notes:
             notify(note)
@@ -101,14 +114,13 @@ def train_once(
                 pack.train_epoch()
                 if run.error:
                     raise run.error
-                score_text = ScoreFormat([*(epoch.accuracy for epoch in run.history[-1:]), *untrained])
+                score_text = ScoreFormat([*(epoch.score for epoch in run.history[-1:]), *untrained])
                 if not run.diverged:
                     last, epoch = run.history[-1], f"{len(run.history)}/{settings.training.epochs}"
-                    if isinstance(last, GridEpoch):
-                        epoch += f", grid {last.grid}, {last.recognised:.1%} recognised"
+                    epoch += "".join(f", {k} {v:.3g}" for k, v in last.more.items() if k != "updates")
                     loss = ScoreFormat([last.loss])(last.loss)
-                    notify(f"Epoch {epoch}: loss {loss}, {task.metric_name} {score_text(last.accuracy)}")
-            test_accuracy = pack.test(run)
+                    notify(f"Epoch {epoch}: loss {loss}, {task.metric_name} {score_text(last.score)}")
+            test_score = pack.test(run)
         return Training(
             schedule=run.schedule,
             seed=spec.seed,
@@ -116,13 +128,26 @@ def train_once(
             scored_on=settings.training.scored_on,
             device=device,
             engine=pack.engine_name,
-            epochs=run.history,
+            params=settings.chosen(spec.params),
+            epochs=[
+                SimpleNamespace(**with_accuracy(each.figures(), task.metric_name)) for each in run.history
+            ],
             diverged=run.diverged,
             dead=run.dead,
             score_text=score_text,
-            test_accuracy=test_accuracy,
+            test_score=test_score,
             model=pack.model(run),
         )
+
+
+def _check_against(
+    study: StoredStudy, task: Task | None, task_file: str | None, options: Mapping[str, Any], device: str
+) -> None:
+    """What is overridden may differ. The task that the study's own settings make may not."""
+    settings = study.settings
+    task = task or held(load_allowed_task(settings, task_file, options)[0], open_device(device))
+    pack = Pack(task, settings.training, device, params=usual_values(settings.run_params()))
+    check_task(study, summarise(task, settings, pack, device, []), pack, device)
 
 
 @contextmanager

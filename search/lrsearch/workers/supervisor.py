@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from lrsearch.errors import LrsearchError
-from lrsearch.workers.assignment import Activity, Assignment, Death
+from lrsearch.workers.assignment import Activity, Assignment
 from lrsearch.workers.children import Child, Inbox
 
 MOST_DEATHS_IN_A_ROW = 5
@@ -67,7 +67,9 @@ class Supervisor:
             case "ready":
                 self._ready = True
                 # From here on the stored settings rule, even for a worker that replaces this one.
-                child.assignment = replace(child.assignment, settings=None, options=detail["options"])
+                child.assignment = replace(
+                    child.assignment, settings=None, fresh=False, options=detail["options"]
+                )
                 if child.assignment.leads:
                     self._start_followers(child, detail["devices"])
             case "done" | "stopped":
@@ -93,9 +95,9 @@ class Supervisor:
             is_news = True
             if activity := child.activity:
                 # A job that kills again is at fault, and has its own limit. New jobs point at this machine.
-                blamed = {job for death in assignment.deaths for job in death.jobs}
+                blamed = {job for _, jobs, *_ in assignment.deaths for job in jobs}
                 is_news = not activity.jobs or not set(activity.jobs) <= blamed
-                death = Death(activity.worker, activity.jobs, child.hung, f"Its worker {ending}.{stack}")
+                death = activity.worker, activity.jobs, child.hung, f"Its worker {ending}.{stack}"
                 assignment = replace(assignment, deaths=[*assignment.deaths, death])
             if child.deaths + is_news < MOST_DEATHS_IN_A_ROW:
                 self._notify(f"A worker {ending}; starting another.{stack}")

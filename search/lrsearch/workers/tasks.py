@@ -10,28 +10,38 @@ from typing import Any
 
 import torch
 
+from lrsearch.config.params import probes
 from lrsearch.config.runs import confirmation_seed
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import STARS, remember_secrets, without_secrets
-from lrsearch.study.header import TaskSummary, other_task
-from lrsearch.study.stored import StoredStudy
-from lrsearch.study.trials import Outcome
-from lrsearch.training.boosting import check_ladders
+from lrsearch.records.definition import TaskSummary, other_task
+from lrsearch.records.trials import Outcome
+from lrsearch.store.study import StoredStudy
 from lrsearch.training.faults import users_code
 from lrsearch.training.fingerprint import fingerprint
 from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
+from lrsearch.training.models import new_model
+from lrsearch.training.optimizers import new_optimizer
+from lrsearch.training.preflight import preflight
+from lrsearch.training.routing import check_params, configured
 from lrsearch.training.task import Task, accuracy
 
 UNTRAINED_SEEDS = 8
+MOST_TRIED = 16
 _NUDGE = 1e-6
 # For the loss and the score. Rounding may grow over an epoch, and a pack's dropout does not repeat.
 _STEADY, _CHAOTIC = (0.002, 0.02), (0.1, 0.2)
 
 
-def load_allowed_task(settings: Settings, named: str | None, options: Mapping[str, Any]) -> Task:
-    """Whoever can write to the database must not thereby be able to run code on a worker."""
+def load_allowed_task(
+    settings: Settings, named: str | None, options: Mapping[str, Any]
+) -> tuple[Task, Settings]:
+    """The task, and `settings` with the defaults that depend on it.
+
+    Whoever can write to the database must not thereby be able to run code on a worker.
+    """
     if named is None and names_a_file(settings.task):
         raise LrsearchError(
             f"The study trains {settings.task!r}, and a stored study is never trusted to name code. "
@@ -40,8 +50,25 @@ def load_allowed_task(settings: Settings, named: str | None, options: Mapping[st
     options = with_secrets(settings.options, options)
     remember_secrets(options)
     task = load_task(named or settings.task, options)
-    check_ladders(task, settings.multiscale.grids)
-    return task
+    settings = settings.for_optimizer(task.optimizer)
+    settings.technique.check_task(task)
+    check_params(task, settings.training, settings.params)
+    return task, settings
+
+
+def try_params(task: Task, settings: Settings, device: str) -> list[str]:
+    """The first check, at the ends of every range and with the values of every list. Returns any notes."""
+    notes, searched = (
+        [],
+        [param.name for param in settings.run_params() if param.is_shared and param.is_searched],
+    )
+    for values in probes((param for param in settings.run_params() if param.is_shared), MOST_TRIED):
+        try:
+            notes += preflight(task, settings.training, device, values)
+        except LrsearchError as error:
+            where = ", ".join(f"{name} = {values[name]!r}" for name in searched)
+            raise LrsearchError(f"With {where}: {error}" if where else str(error)) from None
+    return list(dict.fromkeys(notes))
 
 
 def with_secrets(stored: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,17 +97,27 @@ def untrained_seeds(settings: Settings) -> list[int]:
     return [confirmation_seed(settings.seed, index) for index in range(UNTRAINED_SEEDS)]
 
 
-def summarise(task: Task, pack: Pack, device: str, untrained: list[float]) -> TaskSummary:
-    behaviour = fingerprint(task, torch.device(device))
+def summarise(task: Task, settings: Settings, pack: Pack, device: str, untrained: list[float]) -> TaskSummary:
+    """`pack` is for the usual parameters."""
+    own = [param for param in settings.run_params() if param.name in settings.params or task.optimizer]
+    variants = {}
+    for values in probes(param for param in own if param.is_shared):
+        variants[json.dumps(values, sort_keys=True)] = configured(task, settings.training, values)[0], values
+    behaviour, optimizer = fingerprint(task, torch.device(device), variants), None
+    if task.optimizer:
+        usual, values = next(iter(variants.values()))
+        with users_code("making its optimizer"):
+            optimizer = type(new_optimizer(usual, None, new_model(usual, 0), values)).__name__
+    is_accuracy = task.metric is accuracy
     return TaskSummary(
-        task.metric_name, task.goal, pack.updates, behaviour, task.metric is accuracy, untrained
+        task.metric_name, task.goal, pack.updates, behaviour, is_accuracy, untrained, optimizer
     )
 
 
 def check_task(study: StoredStudy, summary: TaskSummary, pack: Pack, device: str) -> None:
     """Refuse another task than the study's. `pack` has the study's settings, and is empty."""
-    study.header.check_task(study.name, summary)
-    if study.header.task.fingerprint is None:
+    study.definition.check_task(study.name, summary)
+    if study.definition.task.fingerprint is None:
         _check_by_repeating(study, pack, device)
 
 
@@ -97,10 +134,10 @@ def _check_by_repeating(study: StoredStudy, pack: Pack, device: str) -> None:
             run = pack.add(replace(trial.spec, schedule=schedule))
             pack.train_epoch()
         pack.remove(run)
-        return (run.history[0].loss, run.history[0].accuracy) if run.history else (math.nan, math.nan)
+        return (run.history[0].loss, run.history[0].score) if run.history else (math.nan, math.nan)
 
     def differences(tolerances: tuple[float, float]) -> list[str]:
-        curves = {"training": trial.curve("loss"), "scores": trial.curve("accuracy")}
+        curves = {"training": trial.curve("loss"), "scores": trial.curve("score")}
         return [
             part
             for (part, curve), value, tolerance in zip(curves.items(), repeated, tolerances, strict=True)

@@ -25,7 +25,7 @@ def started(task, model, batch_size, optimizer="sgd", momentum=0.0, weight_decay
     device = task.train[0].device if isinstance(task.train, tuple) else torch.device("cpu")
     make = task.fused_pack if device.type == "cuda" else task.fused
     engine = make(EngineSetup(task, optimizer, batch_size, device))
-    engine.start(0, model, momentum, weight_decay)
+    engine.start(0, model, {"momentum": momentum, "weight_decay": weight_decay})
     return engine
 
 

@@ -74,7 +74,7 @@ def test_a_diverged_run_leaves_no_trace_on_the_next(name, optimizer):
     task, order = task_named(name), shuffled(21)
     used = started(task, trained(name), 7, optimizer, 0.9)
     assert math.isnan(advance(used, order, [math.inf] * 3))
-    used.start(0, trained(name), 0.9, 0.0)
+    used.start(0, trained(name), {"momentum": 0.9, "weight_decay": 0.0})
     fresh = started(task, trained(name), 7, optimizer, 0.9)
     assert advance(used, order, [0.01] * 3) == advance(fresh, order, [0.01] * 3)
     assert torch.equal(used.weights(), fresh.weights())

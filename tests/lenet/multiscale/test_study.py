@@ -9,8 +9,8 @@ import torch
 import lrsearch
 from lrsearch.dashboard.page import offline_report
 from lrsearch.results.summary import Summary
-from lrsearch.study.database import Database
-from lrsearch.study.stored import StoredStudy
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
 from lrsearch.workers.assignment import Assignment
 from lrsearch.workers.joining import join
 from tests.dashboard.studies import Page
@@ -37,15 +37,17 @@ def study(clothes, tmp_path_factory):
 
 
 def climber(summary):
-    return next(summary.trial(c.number) for c in summary.verdict.candidates if c.boosts)
+    return next(summary.trial(c.number) for c in summary.verdict.candidates if c.uses_technique)
 
 
 def test_beside_a_gpu_auto_still_takes_the_cpu_kernels(study, monkeypatch):
     storage = study[2]
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    post = join(Assignment(storage, "book"), print)
+    setup = join(Assignment(storage, "book"), print)
     trained = lrsearch.train("book", trial=0, storage=storage)
-    assert (post.device, post.pack.engine_name) == (trained.device, trained.engine) == ("cpu", "fused")
+    assert (
+        (setup.device, setup.packs.latest.engine_name) == (trained.device, trained.engine) == ("cpu", "fused")
+    )
 
 
 def test_the_verdict_sets_multiscale_beside_direct_training(study):

@@ -54,7 +54,7 @@ class Driver:
         self.start()
 
     def start(self, seed=1):
-        self.engine.start(self.slot, new_model(self.task, seed), 0.8, 0.05)
+        self.engine.start(self.slot, new_model(self.task, seed), {"momentum": 0.8, "weight_decay": 0.05})
 
     def advance(self, order=ORDER, rates=None):
         rates = torch.tensor([rates or self.rates] * self.slots, dtype=torch.float64)

@@ -91,7 +91,7 @@ def test_dropout_differs_between_slots_and_steps_and_is_off_in_scoring(device):
     finish(pack)
     epochs = first.history + second.history
     assert len({epoch.loss for epoch in epochs}) == 6
-    assert len({epoch.accuracy for epoch in epochs}) == 1
+    assert len({epoch.score for epoch in epochs}) == 1
 
 
 class Wrapped(nn.Module):
@@ -185,7 +185,9 @@ def test_a_recorded_step_reads_nothing_back_and_serves_later_runs(optimizer):
     order, rates = torch.randperm(80).view(2, 40), torch.tensor([[0.1, 0.2], [0.03, 0.01]]).double()
     for engine in (eager, taped):
         for slot in range(2):
-            engine.start(slot, new_model(task, slot + 5), 0.5 + slot / 4, slot / 10)
+            engine.start(
+                slot, new_model(task, slot + 5), {"momentum": 0.5 + slot / 4, "weight_decay": slot / 10}
+            )
     assert torch.equal(taped.advance(order, rates), eager.advance(order, rates))
     assert torch.equal(taped.weights(), eager.weights())
 

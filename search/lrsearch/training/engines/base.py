@@ -1,17 +1,22 @@
 """What the training loop asks of an engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import torch
 from torch import Tensor, nn
 
+from lrsearch.config.optimizers import BATCH_SIZE, SETTINGS
+from lrsearch.config.training import TrainingSettings
+from lrsearch.errors import LrsearchError
 from lrsearch.training.task import Data, Task
 
 # torch.optim.AdamW's defaults. A run's momentum is its first beta.
 ADAM_BETA2 = 0.999
 ADAM_EPSILON = 1e-8
+# The engines that do without `torch.optim` have these written out.
+_OWN_UPDATES, _OWN_SETTINGS = ("sgd", "adamw"), ("momentum", "weight_decay", BATCH_SIZE)
 
 Moments: TypeAlias = dict[str, dict[str, Tensor]]
 """The optimizer's state for each named parameter, on the CPU, under the keys of `torch.optim`."""
@@ -22,16 +27,34 @@ class EngineSetup:
     """What every run on an engine shares."""
 
     task: Task
-    optimizer: Literal["sgd", "adamw"]
+    optimizer: str | None
+    """A built-in one, or None for the task's own."""
     batch_size: int
     device: torch.device
     slots: int = 1
 
+    @property
+    def is_adamw(self) -> bool:
+        """As opposed to SGD, for an engine that knows only those two."""
+        if self.optimizer not in _OWN_UPDATES:
+            raise LrsearchError(f"This engine lacks the optimizer {self.optimizer or 'of the task'}.")
+        return self.optimizer == "adamw"
+
+
+def only_in_torch(training: TrainingSettings) -> str | None:
+    """What the study asks of its optimizer that no engine but `torch` has."""
+    if training.optimizer not in _OWN_UPDATES:
+        return f"the optimizer {training.optimizer}" if training.optimizer else "the task's own optimizer"
+    others = (name for name in training.spaces if name not in _OWN_SETTINGS)
+    return next(
+        (f"training.{name}" for name in others if training.spaces[name] != SETTINGS[name].default), None
+    )
+
 
 class Engine(Protocol):
-    """Trains one run in each of its slots. Updates follow `torch.optim.SGD` and `torch.optim.AdamW`."""
+    """Trains one run in each of its slots, with the updates of `torch.optim`."""
 
-    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+    def start(self, slot: int, model: nn.Module, params: Mapping[str, Any]) -> None:
         """Put a new run in `slot`, with `model`'s weights and a fresh optimizer state."""
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
@@ -61,8 +84,8 @@ MakeEngine: TypeAlias = Callable[[EngineSetup], Engine]
 
 
 @runtime_checkable
-class Boostable(Engine, Protocol):
-    """An engine of one slot whose run can move to an engine for another grid."""
+class SharesMoments(Engine, Protocol):
+    """An engine of one slot whose run can move to another engine."""
 
     def moments(self) -> Moments:
         """A copy of the optimizer's state."""

@@ -1,17 +1,17 @@
 """Picks the engine for a task and a device, and builds it as large as memory allows."""
 
 import gc
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import torch
 
-from lrsearch.config.settings import TrainingSettings
+from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
-from lrsearch.training.engines.base import Engine, EngineSetup, MakeEngine
-from lrsearch.training.engines.grids import GridEngine
+from lrsearch.training.engines.base import Engine, EngineSetup, MakeEngine, only_in_torch
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.engines.parity import check_against_torch
 from lrsearch.training.engines.reference import TorchEngine
+from lrsearch.training.extension import RunHooks
 from lrsearch.training.faults import is_out_of_memory
 from lrsearch.training.randomness import seeded
 from lrsearch.training.task import Task
@@ -29,34 +29,45 @@ class Chosen:
     slots: int = 1
     notes: tuple[str, ...] = ()
     """What the user should be told about the choice."""
+    hooks: RunHooks = field(default_factory=RunHooks)
 
 
 def engine_name(task: Task, training: TrainingSettings, device: torch.device) -> str:
     """The engine to try first."""
-    can_fuse = _fused(task, device) is not None
+    training = training.for_optimizer(task.optimizer)
+    can_fuse, cannot_pack = _fused(task, device) is not None, task.extension.cannot_pack
+    if lacking := only_in_torch(training):
+        if training.engine not in ("auto", "torch"):
+            raise LrsearchError(
+                f'training.engine = "{training.engine}", but that engine lacks {lacking}. Use "auto".'
+            )
+        return "torch"
     if training.engine == "fused" and not can_fuse:
         raise LrsearchError(
             f'training.engine = "fused", but this task has no fused kernels for {device}. Use "auto" instead.'
         )
-    if training.engine == "packed" and task.multiscale:
-        raise LrsearchError('training.engine = "packed", but a task with grids is never packed. Use "auto".')
+    if training.engine == "packed" and cannot_pack:
+        raise LrsearchError(f'training.engine = "packed", but {cannot_pack}. Use "auto".')
     if training.engine != "auto":
         return training.engine
-    return "fused" if can_fuse else "packed" if device.type == "cuda" and not task.multiscale else "torch"
+    return "fused" if can_fuse else "packed" if device.type == "cuda" and not cannot_pack else "torch"
 
 
 def choose_engine(task: Task, training: TrainingSettings, device: torch.device, most_runs: int) -> Chosen:
     """The engine for `task`, whose data is already held where it belongs."""
+    training = training.for_optimizer(task.optimizer)
     setup = EngineSetup(task, training.optimizer, training.batch_size, device)
     name = engine_name(task, training, device)
     fused = _fused(task, device) if name == "fused" else None
-    if task.multiscale:
-        return Chosen(GridEngine(setup, task.multiscale, fused or TorchEngine), name)
-    if name == "torch" or (fused and device.type == "cpu"):
-        return Chosen((fused or TorchEngine)(setup), name)
+    notes: tuple[str, ...] = ()
+    lacking, has_faster = only_in_torch(training), _fused(task, device) or device.type == "cuda"
+    if lacking and has_faster and training.engine == "auto":
+        notes = (f"Training one run at a time on the torch engine, because the faster ones lack {lacking}.",)
+    if name == "torch" or task.extension.cannot_pack or (fused and device.type == "cpu"):
+        engine, hooks = task.extension.engine(setup, fused or TorchEngine)
+        return Chosen(engine, name, notes=notes, hooks=hooks)
 
     wanted = replace(setup, slots=min(most_runs, MOST_SLOTS) if training.pack == "auto" else most_runs)
-    notes: tuple[str, ...] = ()
     for name, make, failure, instead in (
         ("fused", fused, "its fused kernels cannot run here", "on the slower packed engine"),
         ("packed", PackedEngine, "this task cannot be packed", "one run at a time on the torch engine"),

@@ -5,7 +5,7 @@ The trained parameters lie side by side in one (slots, n) tensor, so an update t
 the step is replayed as a graph; whatever differs between steps or runs is in a tensor that it reads.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -52,7 +52,7 @@ class PackedEngine:
         self._rest = {
             name: self._stacked(tensor) for name, tensor in tensors.items() if name not in self._shapes
         }
-        self._optimizer = PackedOptimizer(setup.optimizer, self._flat)
+        self._optimizer = PackedOptimizer(setup.is_adamw, self._flat)
         self._loss_sums = self._flat.new_zeros(setup.slots)
 
         self._rate = self._flat.new_zeros(setup.slots, 1)
@@ -63,12 +63,12 @@ class PackedEngine:
             if count:
                 self._step_for(count)
 
-    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+    def start(self, slot: int, model: nn.Module, params: Mapping[str, Any]) -> None:
         tensors = _tensors(model)
         self._flat[slot] = self._flattened(tensors)
         for name, stack in self._rest.items():
             stack[slot] = tensors[name]
-        self._optimizer.start(slot, momentum, weight_decay)
+        self._optimizer.start(slot, params)
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
         order = upload(order, self._setup.device)

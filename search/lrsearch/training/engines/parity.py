@@ -7,6 +7,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
+from lrsearch.config.optimizers import SETTINGS
 from lrsearch.training.data import read, spread
 from lrsearch.training.engines.base import Engine, EngineSetup
 from lrsearch.training.engines.packed import CannotPack
@@ -18,6 +19,7 @@ from lrsearch.training.randomness import seeded
 # A wrong step is off by about its own size.
 _TOLERANCE = 0.1
 _RATE = 0.01
+_PARAMS = {name: setting.default for name, setting in SETTINGS.items()}
 
 
 def check_against_torch(engine: Engine, setup: EngineSetup) -> None:
@@ -27,7 +29,7 @@ def check_against_torch(engine: Engine, setup: EngineSetup) -> None:
     for parameter in poisoned.parameters():
         parameter.detach().fill_(math.nan)
     for slot in range(1, setup.slots):
-        engine.start(slot, poisoned, momentum=0.0, weight_decay=0.0)
+        engine.start(slot, poisoned, _PARAMS)
     got = _one_step(engine, setup, setup.slots, seed=0)
     expected, again = (_one_step(reference, setup, 1, seed) for seed in (0, 1))
     for name, values in expected.items():
@@ -46,7 +48,7 @@ def _one_step(engine: Engine, setup: EngineSetup, slots: int, seed: int) -> dict
         # Not the template's seed, so that anything random that the slots wrongly share shows up.
         model = new_model(task, 1)
         before = _values(model)
-        engine.start(0, model, momentum=0.9, weight_decay=0.01)
+        engine.start(0, model, _PARAMS)
         outputs = engine.predict(read(task.train, spread(task.train, 4 * batch_size)), engine.weights())
         engine.advance(order, rates)
     changes = {name: values - before[name] for name, values in _values(engine.model(0)).items()}

@@ -1,8 +1,9 @@
 """The `torch` engine: an ordinary PyTorch loop, for any model on any device."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import torch
@@ -10,8 +11,10 @@ from torch import Tensor, nn
 
 from lrsearch.training.batch_norm import calibration_rows, measure_statistics, statistics_names
 from lrsearch.training.data import Reader, ScoredBatches
-from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON, EngineSetup, Moments
+from lrsearch.training.engines.base import EngineSetup, Moments
 from lrsearch.training.models import diverging_loss_on, evaluating, prepared
+from lrsearch.training.optimizers import Stepper, new_optimizer
+from lrsearch.training.randomness import CPU
 from lrsearch.training.task import Data
 
 
@@ -24,34 +27,32 @@ class TorchEngine:
         self._train = Reader(setup.task.train, setup.device)
         self._scored = ScoredBatches(setup.batch_size, setup.device)
 
-    def start(self, slot: int, model: nn.Module, momentum: float, weight_decay: float) -> None:
+    def start(self, slot: int, model: nn.Module, params: Mapping[str, Any]) -> None:
         self._model = model.to(self._setup.device)
         self._trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self._statistics = statistics_names(model)
-        self._optimizer: torch.optim.Optimizer
-        if self._setup.optimizer == "sgd":
-            self._optimizer = torch.optim.SGD(
-                self._trained, momentum=momentum, weight_decay=weight_decay, foreach=True
-            )
-        else:
-            betas = (float(momentum), ADAM_BETA2)
-            self._optimizer = torch.optim.AdamW(
-                self._trained, betas=betas, eps=ADAM_EPSILON, weight_decay=weight_decay, foreach=True
-            )
+        self._optimizer = new_optimizer(self._setup.task, self._setup.optimizer, model, params)
+        self._stepper = Stepper(self._optimizer)
 
     def advance(self, order: Tensor, rates: Tensor) -> Tensor:
         dtype = torch.promote_types(self._trained[0].dtype, torch.float32)
         total = torch.zeros((), dtype=dtype, device=self._setup.device)
         batches = self._train.batches(order[0], self._setup.batch_size)
         for (inputs, targets), rate in zip(batches, rates[0].tolist(), strict=True):
-            loss = self._loss(self._model(prepared(self._setup.task, inputs)), targets)
-            torch.autograd.backward(loss)
-            self._optimizer.param_groups[0]["lr"] = rate
-            self._optimizer.step()
-            for parameter in self._trained:  # zero_grad's own overhead shows on a small model
-                parameter.grad = None
+            loss = self._stepper.step(rate, partial(self._loss_with_gradients, inputs, targets))
             total.add_(loss.detach(), alpha=len(targets))
+        self._drop_gradients()
         return total.unsqueeze(0)
+
+    def _loss_with_gradients(self, inputs: Tensor, targets: Tensor) -> Tensor:
+        self._drop_gradients()
+        loss = self._loss(self._model(prepared(self._setup.task, inputs)), targets)
+        torch.autograd.backward(loss)
+        return loss
+
+    def _drop_gradients(self) -> None:
+        for parameter in self._trained:  # zero_grad's own overhead shows on a small model
+            parameter.grad = None
 
     def weights(self) -> Tensor:
         return torch.cat([tensor.detach().flatten() for tensor in self._changing()]).unsqueeze(0)
@@ -83,7 +84,7 @@ class TorchEngine:
     def moments(self) -> Moments:
         state = self._optimizer.state
         return {
-            name: {key: values.to("cpu", copy=True) for key, values in state[parameter].items()}
+            name: {key: _copied(values, CPU) for key, values in state[parameter].items()}
             for name, parameter in self._model.named_parameters()
             if parameter in state
         }
@@ -92,7 +93,7 @@ class TorchEngine:
         for name, state in moments.items():
             parameter = self._model.get_parameter(name)
             self._optimizer.state[parameter] = {
-                key: values.clone() if key == "step" else torch.empty_like(parameter).copy_(values)
+                key: _copied(values, CPU if key == "step" else parameter.device)
                 for key, values in state.items()
             }
 
@@ -114,3 +115,9 @@ class TorchEngine:
             finally:
                 for tensor, values in saved:
                     tensor.copy_(values)
+
+
+def _copied(state: Any, device: torch.device) -> Any:
+    if isinstance(state, Tensor):
+        return state.to(device, copy=True, memory_format=torch.contiguous_format)
+    return deepcopy(state)

@@ -1,6 +1,7 @@
 """SGD and AdamW for many runs at once, each with its own settings, all held in tensors."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,24 +12,24 @@ from lrsearch.training.engines.base import ADAM_BETA2, ADAM_EPSILON
 class PackedOptimizer:
     """Updates `weights` (slots, n) in place, by the formulas of `torch.optim`."""
 
-    def __init__(self, kind: Literal["sgd", "adamw"], weights: Tensor) -> None:
-        self._kind = kind
+    def __init__(self, is_adamw: bool, weights: Tensor) -> None:
+        self._is_adamw = is_adamw
         self._weights = weights
         self._momentum, self._decay = (weights.new_zeros(len(weights), 1) for _ in range(2))
         self.state = {"mean": torch.zeros_like(weights)}
-        if kind == "adamw":
+        if is_adamw:
             self.state |= {"square": torch.zeros_like(weights), "steps": torch.zeros_like(self._decay)}
 
-    def start(self, slot: int, momentum: float, weight_decay: float) -> None:
-        self._momentum[slot] = momentum
-        self._decay[slot] = weight_decay
+    def start(self, slot: int, params: Mapping[str, Any]) -> None:
+        self._momentum[slot] = params["momentum"]
+        self._decay[slot] = params["weight_decay"]
         for tensor in self.state.values():
             tensor[slot] = 0
 
     def step(self, gradient: Tensor, rate: Tensor) -> None:
         """One update from `gradient` (slots, n), which is overwritten, at `rate` (slots, 1)."""
         weights, mean = self._weights, self.state["mean"]
-        if self._kind == "sgd":
+        if not self._is_adamw:
             gradient.addcmul_(weights, self._decay)
             torch.addcmul(gradient, mean, self._momentum, out=mean)
             weights.addcmul_(mean, rate, value=-1)

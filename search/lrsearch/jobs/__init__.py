@@ -1,0 +1,1 @@
+"""The one door for a trial: take a job, report scores, learn whether to stop, finish. No torch."""

@@ -1,0 +1,36 @@
+"""A job is one run that a study owes. Its key, `KIND/...`, says why it is run.
+
+named/NAME              a schedule from `[schedules.named]`
+sweep/FAMILY/N          a baseline at one rate of its sweep
+opening/FAMILY/N        one of the first tries of another family
+sampled/N               the sampler's choice
+rematch/FAMILY/BUDGET   a baseline with the leader's other settings
+rematch/VARIANT/BUDGET  plain training with the schedule of a leader that uses a technique
+confirm/TRIAL/N         a finalist on its Nth fresh seed
+"""
+
+
+def kind_of(job: str) -> str:
+    return job.partition("/")[0]
+
+
+def schedule_name(job: str) -> str | None:
+    return job.partition("/")[2] if kind_of(job) == "named" else None
+
+
+def is_confirmation(job: str) -> bool:
+    return kind_of(job) == "confirm"
+
+
+def keeps_attachments(job: str) -> bool:
+    """They are large, so only each finalist's first confirmation run stores them."""
+    return is_confirmation(job) and job.endswith("/0")
+
+
+def is_searched(job: str) -> bool:
+    """Whether the job is a point of the search space, and so counts against the budget."""
+    return kind_of(job) not in ("named", "confirm")
+
+
+def may_prune(job: str) -> bool:
+    return kind_of(job) in ("sampled", "opening")

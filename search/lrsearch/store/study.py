@@ -1,0 +1,192 @@
+"""A study in a database: finding it, creating it, and reading it as it changes."""
+
+import uuid
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+from lrsearch.config.runs import confirmation_seed
+from lrsearch.config.settings import Settings
+from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.records.definition import StudyDefinition, TaskSummary
+from lrsearch.records.state import Confirmation
+from lrsearch.records.trials import Trial
+from lrsearch.schedules import Range
+from lrsearch.store import tables
+from lrsearch.store.database import Database
+from lrsearch.store.formats import FORMAT_VERSION, upgraded_definition
+from lrsearch.store.names import CONFIRM_SUFFIX, CONFIRMS, DEFINITION, is_ours, study_names
+from lrsearch.store.trial_log import TrialLog
+
+_CONFIRMED = "lrsearch:confirmed"
+
+
+class StoredStudy:
+    """The search's Optuna study together with its confirmation's. Call `refresh` to see the trials."""
+
+    definition: StudyDefinition
+
+    def __init__(self, database: Database, name: str) -> None:
+        self.database = database
+        self.name = name
+        self._id = tables.study_ids(database)[name]
+        self.reruns: TrialLog | None = None
+        self.confirmed: Confirmation | None = None
+        """The last confirmation that ran to its end."""
+        self._attributes: dict[str, Any] = {}
+        self._refresh_definition()
+        self.search = self._log(self._id)
+
+    @classmethod
+    def find(cls, database: Database, name: str) -> Self | None:
+        same = [stored for stored in study_names(database) if stored.casefold() == name.casefold()]
+        return cls(database, same[0]) if same else None
+
+    @classmethod
+    def open(cls, database: Database, name: str) -> Self:
+        if study := cls.find(database, name):
+            return study
+        if names := study_names(database):
+            raise LrsearchError(unknown_name("study", name, names))
+        raise LrsearchError(f"There is no study in {database}. Start one with: lrsearch run quick")
+
+    @classmethod
+    def create(
+        cls, database: Database, name: str, settings: Settings, task: TaskSummary, peak: float | Range
+    ) -> Self:
+        """Create the study, unless another process has just done so."""
+        database.create_tables()
+        with database.lock():
+            if study := cls.find(database, name):
+                return study
+            if name + CONFIRM_SUFFIX in tables.study_ids(database):
+                for other in study_names(database):  # It may have stayed behind when its search was renamed.
+                    cls(database, other).link_reruns()
+            if name + CONFIRM_SUFFIX in tables.study_ids(database):
+                raise LrsearchError(
+                    f"The database holds {name + CONFIRM_SUFFIX!r}, which belongs to no study. "
+                    "Delete it, or give this study another --name."
+                )
+            study_id = _empty_study(database, name, task)
+            definition = StudyDefinition(
+                uuid.uuid4().hex, settings, task, peak, settings.schedules.has_every_family
+            )
+            _write_definition(database, study_id, definition)
+        return cls(database, name)
+
+    @property
+    def settings(self) -> Settings:
+        return self.definition.settings
+
+    @property
+    def trials(self) -> list[Trial]:
+        return self.search.trials
+
+    @property
+    def confirmation_trials(self) -> list[Trial]:
+        return self.reruns.trials if self.reruns else []
+
+    def refresh(self, *, progress: bool = True) -> None:
+        self._refresh_definition()
+        self.search.refresh(progress=progress)
+        self.reruns = self.reruns or self._find_reruns()
+        if self.reruns:
+            self.reruns.refresh(progress=progress)
+
+    def adjust(
+        self, settings: Settings, insisted: Collection[str] = (), task: TaskSummary | None = None
+    ) -> None:
+        """Adopt the budget, confirmation and fault settings of `settings`, and refuse any other change.
+
+        A study that has no fingerprint takes `task`, which must have been shown to be what it trains.
+        """
+        self.definition.check_settings(self.name, settings)
+        with self.database.lock():
+            self.link_reruns()
+            definition = self.definition.adjusted(settings, insisted)
+            if task and definition.task.fingerprint is None:
+                definition = replace(definition, task=task)
+            if definition != self.definition:
+                _write_definition(self.database, self._id, definition)
+        self._refresh_definition()
+
+    def link_reruns(self) -> None:
+        """Tie any confirmation runs to this study, and name them after it. The caller holds the lock."""
+        self.refresh(progress=False)
+        if not self.reruns:
+            return
+        study_id, name = self.reruns.study_id, self.name + CONFIRM_SUFFIX
+        if study_id not in tables.attribute_by_study(self.database, CONFIRMS):
+            self.database.storage.set_study_user_attr(study_id, CONFIRMS, self.definition.id)
+        if name not in tables.study_ids(self.database):
+            tables.rename_studies(self.database, {study_id: name})
+
+    def open_reruns(self) -> TrialLog:
+        """The confirmation's study, created on first use. The caller holds the lock."""
+        if not self.reruns:
+            self.reruns = self._log(
+                _empty_study(self.database, self.name + CONFIRM_SUFFIX, self.definition.task)
+            )
+            self.link_reruns()
+        return self.reruns
+
+    def record_confirmed(self, confirmation: Confirmation) -> None:
+        self.database.storage.set_study_user_attr(self.search.study_id, _CONFIRMED, asdict(confirmation))
+        self._refresh_definition()
+
+    def _log(self, study_id: int) -> TrialLog:
+        return TrialLog(self.database, study_id, self.definition)
+
+    def _find_reruns(self) -> TrialLog | None:
+        owners = tables.attribute_by_study(self.database, CONFIRMS)
+        for study_id in (study_id for study_id, owner in owners.items() if owner == self.definition.id):
+            return self._log(study_id)
+        # Format 1 tied them by name alone.
+        names = tables.study_ids(self.database)
+        loose = {
+            name: id_ for name, id_ in names.items() if name.endswith(CONFIRM_SUFFIX) and id_ not in owners
+        }
+        if study_id := loose.get(self.name + CONFIRM_SUFFIX, 0):
+            return self._log(study_id)
+        orphans = (
+            self._log(id_) for name, id_ in loose.items() if name.removesuffix(CONFIRM_SUFFIX) not in names
+        )
+        return next(filter(self._retrains_our_trials, orphans), None) if self.confirmed else None
+
+    def _retrains_our_trials(self, log: TrialLog) -> bool:
+        log.refresh()
+        seed = confirmation_seed(self.settings.seed, 0)
+        expected = {f"confirm/{trial.number}/0": replace(trial.spec, seed=seed) for trial in self.trials}
+        firsts = [run for run in log.trials if run.job.endswith("/0")]
+        return bool(firsts) and all(expected.get(run.job) == run.spec for run in firsts)
+
+    def _refresh_definition(self) -> None:
+        attributes = tables.study_attributes(self.database, self._id, DEFINITION, system=False)
+        stored = attributes.get(DEFINITION, {})
+        if not is_ours(stored) or (self._attributes and stored["id"] != self.definition.id):
+            raise LrsearchError(f"The study {self.name!r} has been deleted or renamed.")
+        if attributes != self._attributes:
+            self.definition = StudyDefinition.from_dict(upgraded_definition(stored))
+            self.confirmed = Confirmation(**attributes[_CONFIRMED]) if _CONFIRMED in attributes else None
+            self._attributes = attributes
+
+
+def _write_definition(database: Database, study_id: int, definition: StudyDefinition) -> None:
+    database.storage.set_study_user_attr(
+        study_id, DEFINITION, {"format": FORMAT_VERSION} | definition.to_dict()
+    )
+
+
+def _empty_study(database: Database, name: str, task: TaskSummary) -> int:
+    """A new Optuna study, or the empty one left by a process that died while creating it."""
+    from optuna.study import StudyDirection
+
+    storage, directions = database.storage, [StudyDirection[task.direction.upper()]]
+    study_id = tables.study_ids(database).get(name)
+    if study_id is None:
+        return storage.create_new_study(directions, name)
+    if storage.get_n_trials(study_id) or storage.get_study_directions(study_id) != directions:
+        raise LrsearchError(
+            f"The database holds a study {name!r} that is not lrsearch's. Use another --name."
+        )
+    return study_id

@@ -1,1 +1,0 @@
-"""A study in SQL: storage, the budget, claims, sampling and pruning."""
