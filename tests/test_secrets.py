@@ -61,11 +61,42 @@ def test_a_secret_is_starred_out_once_and_for_all(text):
     assert "hunter2" not in str(lrsearch.LrsearchError(text))
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "wandb_key",
+        "db_pass",
+        "hf_auth",
+        "password_db",
+        "hf_token_read",
+        "api_keys",
+        "secrets",
+        "Cookie",
+        "dbPassword",
+    ],
+)
+@pytest.mark.parametrize("value", ["hunter2", ["me", "hunter2"], {"a": "hunter2"}])
+def test_whatever_stands_under_a_secrets_name_is_starred_out(name, value):
+    assert "hunter2" not in str(without_secrets({"headers": {name: value}}))
+
+
+def test_under_any_other_token_or_key_the_value_tells():
+    options = {
+        "comet_key": "a1B2c3D4e5F6g7H8i9",
+        "input_key": "pixel_values_224_crop",
+        "blank_token": "<blank>",
+    }
+    assert without_secrets(options) == options | {"comet_key": "***"}
+
+
 def test_what_is_no_secret_is_left_alone(monkeypatch):
-    options = {"pad_token": "<pad>", "tokenizer": "bert", "max_tokens": 5, "url": "https://a.example/b?c=d"}
+    options = {"pool_token": "mean", "query": "token = 'the'", "password_file": "a.txt"}
+    options |= {"pad_token": "<pad>", "tokenizer": "bert", "max_tokens": 5, "url": "https://a.example/b?c=d"}
     assert without_secrets(options) == options
     monkeypatch.setenv("PGPASSWORD", "lrsearch")
-    text = 'password authentication failed for user "lrsearch"; unexpected token: x'
+    text = (
+        'password authentication failed for user "lrsearch"; unexpected token: x; token = x @ y; max_token=5'
+    )
     assert hide_known_secrets(text) == text
     assert without_secrets({"db": [{"Password": 1234, "port": 5}]}) == {
         "db": [{"Password": "***", "port": 5}]

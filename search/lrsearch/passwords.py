@@ -11,21 +11,23 @@ STARS = "***"
 # The password runs to the last @, so that it may hold @, / and ? unescaped.
 PASSWORD = re.compile(r"(?P<before>://[^:/]*:)(?P<password>.*)(?=@)")
 
-_WORDS = (
-    r"password|passwd|passphrase|(?<![a-z])pwd|secret|credentials?|authorization"
-    r"|(?:api|access|private|secret|account)[_-]?key"
-    # A language model's special tokens are no secret.
-    r"|(?<!pad_)(?<![be]os_)(?<!unk_)(?<!cls_)(?<!sep_)(?<!mask_)(?<!start_)(?<!end_)(?<!stop_)token"
+_WORDS = r"password|passwd|passphrase|secret|(?:api|access|private|account)[_-]?key"
+_SECRET_NAME = re.compile(
+    rf"(^|_)({_WORDS}|credential|authorization|cookie)s?(_|$)|(password|(^|_)(pwd|pw|pass|auth))$"
+    r"|^token$|(^|_)(hf|hub|api|access|auth|bearer|refresh|session|github|wandb|openai)_(token|key)s?(_|$)"
 )
-_SECRET_NAME = re.compile(rf"(?:{_WORDS})$", re.IGNORECASE)
+_ABOUT_A_SECRET = re.compile(r"_(file|path|dir|folder|name|type|mode|env|variable)$")
+# A model has tokens and keys that are no secret, so under such a name it is the value that tells.
+_MAYBE_SECRET_NAME = re.compile(r"(^|_)(token|key)s?(_|$)")
+_RANDOM_LOOKING = r"(?=[\w.+=-]*\d)(?=[\w.+=-]*[A-Za-z0-9]{12})[\w.+=-]{16,}"
 _QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""
 _IN_TEXT = [
     re.compile(rf"(?P<before>{before})(?P<password>(?!\*\*\*)(?:{value}))", re.IGNORECASE)
     for before, value in (
-        (rf"[?&][\w-]{{0,40}}(?:{_WORDS}|sig|signature|key)=", r"[^&\n]+"),
+        (rf"[?&][\w-]{{0,40}}(?:{_WORDS}|pwd|token|credential|sig|signature|key)=", r"[^&\n]+"),
         (r"\bBearer |Authorization\W{1,4}Basic ", r"[\w.~+/=-]{8,}"),
-        (rf"""(?:{_WORDS})(?: ?= ?|['"]: ?)""", rf"{_QUOTED}|\S+"),
-        (r"(?:password|passwd|secret|api[_ -]?key): ", rf"{_QUOTED}|\S+"),
+        (rf"""(?:{_WORDS}|\bpwd)(?: ?= ?|['"]?: ?)""", rf"{_QUOTED}|\S+"),
+        (r"""(?:token|key)['"]? ?[=:] ?['"]?""", _RANDOM_LOOKING),
         (r"https?://", r"[\w.~-]{16,}(?=@)"),
     )
 ]
@@ -46,7 +48,9 @@ def hide_secrets(text: str) -> str:
 def hide_known_secrets(text: str) -> str:
     """`hide_secrets`, for what a user's code says. That may repeat a secret in any form of words."""
     named = {name: value for name, value in os.environ.items() if name not in ("PWD", "OLDPWD")}
-    for secret in sorted(_known | set(_secrets_in(named)), key=len, reverse=True):
+    # No model reads its special tokens from there.
+    tokens = {value for name, value in named.items() if name.upper().endswith(("_TOKEN", "_KEY"))}
+    for secret in sorted(_known | tokens | set(_secrets_in(named)), key=len, reverse=True):
         if len(secret) >= _SHORTEST and secret != _PUBLIC:
             text = text.replace(secret, STARS)
     return hide_secrets(text)
@@ -60,7 +64,7 @@ def remember_secrets(settings: Mapping[str, Any]) -> None:
 def without_secrets(value: Any, name: str = "") -> Any:
     """A copy of plain data, with every secret in it starred out."""
     if isinstance(value, Mapping):
-        return {key: without_secrets(inner, key) for key, inner in value.items()}
+        return {key: without_secrets(inner, _inner_name(name, key)) for key, inner in value.items()}
     if isinstance(value, list):
         return [without_secrets(inner, name) for inner in value]
     if _is_secret(name, value):
@@ -68,15 +72,30 @@ def without_secrets(value: Any, name: str = "") -> Any:
     return hide_secrets(value) if isinstance(value, str) else value
 
 
+def _inner_name(table: str, key: str) -> str:
+    """All that is in a table of secrets is secret."""
+    return table if _names_a_secret(table) else key
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", name).lower()
+
+
+def _names_a_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(_plain_name(name)) and not _ABOUT_A_SECRET.search(_plain_name(name)))
+
+
 def _is_secret(name: str, value: object) -> bool:
-    is_pin = type(value) is int and "pass" in name.lower()
-    return bool(value and (isinstance(value, str) or is_pin) and _SECRET_NAME.search(name))
+    if not isinstance(value, str):
+        return type(value) is int and _plain_name(name).endswith("password")
+    looks_like_one = _MAYBE_SECRET_NAME.search(_plain_name(name)) and re.fullmatch(_RANDOM_LOOKING, value)
+    return bool(value and (looks_like_one or _names_a_secret(name)))
 
 
 def _secrets_in(value: Any, name: str = "") -> Iterator[str]:
     if isinstance(value, Mapping):
         for key, inner in value.items():
-            yield from _secrets_in(inner, key)
+            yield from _secrets_in(inner, _inner_name(name, key))
     elif isinstance(value, list):
         for inner in value:
             yield from _secrets_in(inner, name)

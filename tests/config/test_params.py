@@ -39,6 +39,7 @@ def test_the_batch_size_takes_a_list():
     [
         ("params=3", "should be a table"),
         ("params.a=[]", "a: A list has 1 to 256"),
+        ("params.a=[1, 1.0]", "cannot tell"),
         ("params.a=nan", "a finite number"),
         ("params.a=1979-05-27", "a finite number"),
         ("params.a={low=0, high=1}", r"low = 0\.0"),

@@ -45,6 +45,21 @@ def test_a_plain_loop_gets_a_budget_pruning_retries_and_a_verdict(storage):
     assert best.top.curve("tokens") == [7] * 5
 
 
+def test_what_the_pruner_notes_after_the_last_report_is_stored_too(sqlite):
+    with new_queue(sqlite, {"trials": 20, "training.epochs": 9, "pruner": "hyperband"}) as queue:
+        for job in queue:
+            while len(job.history) < 9 and not job.pruned:
+                job.report(epoch(job.spec.schedule.peak))
+                until(lambda job=job: job.stored == len(job.history))
+                job.should_stop()
+            job.finish()
+    pruned = optuna.load_study(study_name="study", storage=sqlite).get_trials(
+        states=[optuna.trial.TrialState.PRUNED]
+    )
+    assert pruned
+    assert all(trial.user_attrs["pruner_notes"] for trial in pruned)
+
+
 def test_leaving_hands_the_open_job_back(sqlite):
     with new_queue(sqlite, {"trials": 1}) as queue:
         next(iter(queue)).report(epoch(0.5))

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from lrsearch.dashboard.drawing import rounded
 from lrsearch.dashboard.note import study_note
 from lrsearch.dashboard.page import overview
 from lrsearch.records.definition import TaskSummary
+from lrsearch.results.learning import beats_untrained, search_beats_untrained
 from lrsearch.results.margin import default_margin
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.summary import Summary
@@ -202,7 +204,7 @@ def test_an_undecided_winner_is_not_the_headline():
 def test_nothing_is_advised_when_nothing_beats_the_untrained_model(seeds, noise):
     untrained = [0.25 + noise * deviation for deviation in (-1.4, -0.3, 0.4, 1.4)]
     study = play(
-        lambda spec: random.Random(spec.seed).gauss(0.25, noise),
+        lambda spec: random.Random(spec.seed).choice(untrained),
         {"confirm.seeds": seeds},
         untrained=untrained,
     )
@@ -214,6 +216,32 @@ def test_nothing_is_advised_when_nothing_beats_the_untrained_model(seeds, noise)
     assert "Nothing learnt" in page.text
     assert "export" not in page.sections
     assert study_note(Summary(study)).startswith("## Nothing learnt")
+
+
+def test_scores_that_are_pure_noise_seldom_pass_for_learning():
+    generator = np.random.default_rng(0)
+
+    def task():
+        return TaskSummary("r2", "maximize", 1, {}, False, generator.normal(size=8).tolist())
+
+    winners = (max(generator.normal(size=(3, 4)).tolist(), key=sum) for _ in range(1000))
+    assert np.mean([beats_untrained(task(), fresh, in_the_search=1.5) for fresh in winners]) < 0.11
+    searches = (sorted(generator.normal(size=15).tolist(), reverse=True) for _ in range(1000))
+    assert np.mean([search_beats_untrained(task(), ranked) for ranked in searches]) < 0.11
+
+
+@pytest.mark.parametrize("seeds", [0, 4])
+def test_an_untrained_model_that_always_names_the_rare_class_sets_no_bar_for_recall(seeds):
+    task = {"metric": "recall", "untrained": [0.0, 1.0, 0.1, 0.9, 1.0, 0.0, 0.4, 0.7]}
+    play(scoring({"wsd": 0.88}, noise=0.005), {"confirm.seeds": seeds}, **task)
+    assert lrsearch.best("study").schedule.family == "wsd"
+
+
+def test_where_seeds_diverge_more_are_asked_for_than_have_run():
+    first, second = candidates(np.array([[0.90, 0.91], [0.80, 0.85]]))
+    decision = decide([replace(first, diverged=2), replace(second, diverged=3)], 1, 0.003)
+    assert decision.comparisons[0].gain.seeds_needed > 4
+    assert [baseline.name for baseline in decision.unclear] == ["cosine"]
 
 
 @pytest.mark.parametrize(("lowest_that_diverges", "trials"), [(0, 8), (0.011, 40)])

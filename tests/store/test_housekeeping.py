@@ -116,6 +116,32 @@ def test_a_plain_optuna_dashboard_renames_without_losing_the_verdict_or_blocking
     assert len(finished(storage, "new", SMALL | {"confirm.seeds": 3})[0].scores) == 3
 
 
+@pytest.mark.parametrize(("deleted", "kept"), [("study", "backup"), ("backup", "study")])
+def test_a_copy_and_its_original_each_outlive_the_other(deleted, kept, sqlite):
+    candidates = finished(sqlite)
+    optuna.copy_study(from_study_name="study", from_storage=sqlite, to_storage=sqlite, to_study_name="backup")
+    lrsearch.delete(deleted, sqlite)
+    assert lrsearch.best(kept, sqlite).verdict.candidates == candidates
+
+
+def test_a_copy_that_trains_on_parts_from_its_original(storage):
+    url, candidates = Database(storage).secret_url, finished(storage)
+    optuna.copy_study(from_study_name="study", from_storage=url, to_storage=url, to_study_name="copy")
+    longer = finished(storage, "copy", SMALL | {"confirm.seeds": 3})
+    assert names(storage) == ["copy", "copy-confirm", "study", "study-confirm"]
+    counts = [
+        lrsearch.status(name, storage)["confirmation"]["counts"]["finished"] for name in ("study", "copy")
+    ]
+    assert counts == [2 * len(candidates), 3 * len(longer)]
+
+
+def test_runs_whose_search_optuna_deleted_do_not_block_its_name(sqlite):
+    candidates = finished(sqlite)
+    optuna.delete_study(study_name="study", storage=sqlite)
+    assert finished(sqlite) == candidates
+    assert len(names(sqlite)) == 3
+
+
 def test_our_dashboard_renames_and_deletes_a_study_whole(storage):
     candidates = finished(storage)
     client = Client(Site(StudyCache(Database(storage)), writable=True, host_names=[]))

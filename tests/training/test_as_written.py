@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 from lrsearch.training import data
 from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
+from lrsearch.training.models import new_model
 from lrsearch.training.preflight import preflight
 from lrsearch.training.randomness import CPU
 from tests.training.toys import curve, finish, mlp, norm_cnn, settings, spec, toy_task, train_alone
@@ -33,6 +34,12 @@ class Tagger(nn.Embedding):
         (0, nn.CrossEntropyLoss(ignore_index=0)),
         (255, partial(cross_entropy, ignore_index=255)),
         (0, lambda outputs, labels: cross_entropy(outputs, labels, ignore_index=0, label_smoothing=0.1)),
+        (
+            0,
+            lambda logits, labels: (
+                cross_entropy(logits, labels, ignore_index=0) + logits.logsumexp(1).square().mean() / 1e4
+            ),
+        ),
     ],
 )
 def test_accuracy_ignores_the_labels_that_the_loss_ignores(padding, loss, engine):
@@ -41,6 +48,43 @@ def test_accuracy_ignores_the_labels_that_the_loss_ignores(padding, loss, engine
     tagged = tokens, (1 + tokens % 3).masked_fill(tokens == 0, padding)
     task = toy_task(lambda: Tagger(12, 4), train=tagged, validation=tagged, test=None, loss=loss)
     assert train_alone(task, settings(engine=engine), spec(peak=2))[0].history[-1].score == 1
+
+
+def test_a_loss_that_passes_over_easy_examples_makes_no_label_padding():
+    inputs = torch.randn(600, 8, generator=torch.Generator().manual_seed(0))
+    pair = inputs, torch.arange(600) % 97
+    hardest = {
+        "loss": lambda outputs, labels: cross_entropy(outputs, labels, reduction="none").topk(2)[0].mean()
+    }
+    task = toy_task(lambda: nn.Linear(8, 97), train=pair, validation=pair, test=None, **hardest)
+    run, model = train_alone(task, settings(epochs=1), spec())
+    assert run.history[0].score == int((model(inputs).argmax(1) == pair[1]).sum()) / 600 > 0
+
+
+@pytest.mark.parametrize("length", [4, 6])
+def test_accuracy_finds_the_classes_in_the_last_dimension_if_the_loss_does(length):
+    tokens = torch.randint(12, (200, length), generator=torch.Generator().manual_seed(0))
+    tagged = {"train": (tokens, tokens % 4), "validation": (tokens, tokens % 4), "test": None}
+    task = toy_task(
+        lambda: nn.Embedding(12, 4), loss=lambda o, t: cross_entropy(o.flatten(0, 1), t.flatten()), **tagged
+    )
+    assert train_alone(task, settings(), spec(peak=2))[0].history[-1].score == 1
+
+
+@pytest.mark.parametrize(("fine_tuned", "dropout_is_on"), [(True, True), (False, False)])
+def test_a_pretrained_part_trains_with_its_dropout_unless_it_is_frozen(fine_tuned, dropout_is_on, tmp_path):
+    from transformers import BertConfig, BertModel
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "vocab_size": 8}
+    BertModel(BertConfig(num_hidden_layers=1, **sizes)).save_pretrained(tmp_path)
+    task = toy_task(lambda: nn.ModuleList([BertModel.from_pretrained(tmp_path).requires_grad_(fine_tuned)]))
+    assert new_model(task, 0)[0].embeddings.dropout.training == dropout_is_on
+
+
+def test_a_few_huge_targets_are_no_divergence():
+    inputs = torch.randn(2000, 4, generator=torch.Generator().manual_seed(0))
+    task = regression(train=(inputs, inputs[:, :1].index_fill(0, torch.tensor([7, 1001]), 1e4)))
+    assert not train_alone(task, settings(epochs=1), spec(peak=1e-9))[0].diverged
 
 
 @ENGINES
@@ -78,7 +122,11 @@ def regression(**changes):
         lambda y, y_hat: r2_score(y, y_hat),
         lambda labels, preds: r2_score(labels, preds),
         lambda y_pred, y_true: r2_score(y_true, y_pred),
+        lambda actual, forecast: r2_score(actual, forecast),
         lambda a, b: r2_score(b, a),
+        lambda out, scores: r2_score(scores, out),
+        lambda actual, expected: r2_score(expected, actual),
+        lambda y, t: r2_score(t, y),
     ],
 )
 def test_a_metric_gets_its_arguments_in_the_order_that_it_names(metric):

@@ -149,6 +149,75 @@ def test_the_strength_of_such_noise_counts():
     assert difference(weak, strong) == "augmentation or preparation"
 
 
+def test_so_does_where_it_strikes():
+    generator = np.random.default_rng(0)
+    first, second = (
+        toy_task(
+            train=Noisy(
+                blobs(300, 0), lambda at=at: torch.eye(36)[at].view(1, 6, 6) * generator.choice([0, 5])
+            )
+        )
+        for at in (0, 1)
+    )
+    assert difference(first, second) == "augmentation or preparation"
+
+
+def focal(detached):
+    def loss(outputs, labels):
+        each = nn.functional.cross_entropy(outputs, labels, reduction="none")
+        weight = (1 - (-each).exp()).square()
+        return ((weight.detach() if detached else weight) * each).mean()
+
+    return {"loss": loss}
+
+
+def on_some_rows(smoothing):
+    def loss(outputs, labels):
+        rows = torch.rand(len(labels)) < 0.5
+        return nn.functional.cross_entropy(outputs[rows], labels[rows], label_smoothing=smoothing)
+
+    return {"loss": loss}
+
+
+def share_within(tolerance):
+    inputs = blobs(100, 0)[0]
+    pair = inputs, 50 + 5 * inputs.flatten(1)[:, :3]
+    metric = {"metric": lambda outputs, targets: ((outputs - targets).abs() < tolerance).float().mean()}
+    return metric | {
+        "train": pair,
+        "validation": pair,
+        "loss": nn.functional.mse_loss,
+        "direction": "maximize",
+    }
+
+
+def faint_branch(activation):
+    class Net(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.main, self.branch = nn.Linear(36, 3), nn.Sequential(nn.Linear(36, 3), activation())
+            self.scale = nn.Parameter(torch.full((3,), 1e-6))
+
+        def forward(self, images):
+            return self.main(images.flatten(1)) + self.scale * self.branch(images.flatten(1))
+
+    return {"model": Net}
+
+
+@pytest.mark.parametrize(
+    ("make", "old", "new", "part"),
+    [
+        (focal, False, True, "loss"),
+        (on_some_rows, 0.0, 0.1, "loss"),
+        (share_within, 2.0, 0.1, "metric"),
+        (faint_branch, nn.ReLU, nn.Tanh, "model"),
+    ],
+)
+def test_edits_that_hardly_show_in_a_first_output(make, old, new, part):
+    task = toy_task(**make(old))
+    assert (difference(task, toy_task(**make(old))), difference(task, toy_task(**make(new)))) == (None, part)
+
+
 def test_a_metric_that_refuses_made_up_outputs_is_left_out():
     assert "metric" not in fingerprint(toy_task(metric=lambda *_: 1 / 0, direction="maximize"))
 

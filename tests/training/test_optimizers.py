@@ -22,6 +22,7 @@ from lrsearch.training.models import new_model
 from lrsearch.training.peak_range import find_peak_range
 from lrsearch.training.preflight import preflight
 from lrsearch.training.routing import check_params, configured
+from lrsearch.workers.tasks import try_params
 from tests.support import grid_task
 from tests.support.studies import Player
 from tests.training.test_fingerprint import difference
@@ -118,11 +119,23 @@ def test_the_range_test_finds_its_rates_wherever_it_starts():
         (lambda model: optim.Adam(nn.Linear(1, 1).parameters()), "the model that it is given"),
         (lambda model: optim.SGD(model.parameters(), lr=0), "above 0"),
         (lambda model: optim.Muon(model.parameters()), "2D"),
+        (lambda model: optim.Rprop(model.parameters()), "ignores a change of its lr"),
     ],
 )
 def test_a_bad_one_is_refused_before_any_trial(make, message):
     with pytest.raises(LrsearchError, match=message):
         preflight(toy_task(optimizer=make), settings(), "cpu")
+
+
+def test_a_searched_lr_is_refused_and_a_searched_ratio_is_not():
+    def study(name):
+        return Settings.read({"params": {name: [0.1, 2.0]}}).for_optimizer(grouped)
+
+    assert try_params(toy_task(optimizer=grouped), study("backbone"), "cpu") == []
+    with pytest.raises(LrsearchError, match=r"params\.lr would be ignored.*schedules\.peak"):
+        try_params(
+            toy_task(optimizer=lambda model, lr: optim.Adam(model.parameters(), lr)), study("lr"), "cpu"
+        )
 
 
 def test_an_engine_that_lacks_it_says_so():
@@ -172,6 +185,12 @@ def test_a_parameter_reaches_each_function_that_names_it():
         check_params(task, settings(), ["shared", "width"])
     with pytest.raises(LrsearchError, match="model needs widths"):
         check_params(task, settings(), ["shared"])
+
+
+def test_a_models_reduction_is_not_the_default_losss():
+    task = replace(toy_task(), model=lambda reduction: nn.Linear(16 // reduction, 2))
+    bound, _ = configured(task, settings(), {"reduction": 4})
+    assert (bound.model().in_features, bound.loss) == (4, cross_entropy)
 
 
 def test_kernels_are_dropped_for_a_parameter_that_they_would_ignore():

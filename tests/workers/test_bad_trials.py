@@ -9,13 +9,17 @@ from tests.support.studies import Player
 from tests.workers.test_faults import stored_trials
 
 TASK = """
-import ctypes, re, sys, torch, lrsearch
+import ctypes, re, sys, time, torch, lrsearch
 from torch import nn
 
 inputs = torch.randn(256, 4, generator=torch.Generator().manual_seed(0))
 data = inputs, inputs.sum(1, keepdim=True)
 
+pauses = [14]
+
 def misbehave(how):
+    if how == "dawdle":
+        return time.sleep(pauses.pop() if pauses else 0)
     if how == "exit":
         sys.exit(0)
     if how == "hang":
@@ -80,6 +84,11 @@ def test_a_trial_that_stops_its_process_is_taken_back_with_its_stack(
     for text in (command.stderr, status["last_failure"]["message"]):
         assert "in misbehave" in text
     assert (status["phase"], status["workers"]) == ("done", [])
+
+
+def test_a_trial_that_is_only_slow_gets_the_time_at_its_retry(tmp_path, lrsearch_command):
+    _, outcomes, _ = run("dawdle", "torch", tmp_path, lrsearch_command)
+    assert outcomes["bad"] == ["hung", "finished"]
 
 
 def test_jobs_that_keep_failing_together_are_tried_apart(sqlite):

@@ -2,8 +2,10 @@
 
 import pytest
 
+import lrsearch
 from lrsearch.config.files import load_study_file
 from lrsearch.training.engines import choice
+from lrsearch.training.loop import PackLost
 from lrsearch.workers.assignment import Assignment
 from lrsearch.workers.joining import join
 from lrsearch.workers.worker import Worker
@@ -28,3 +30,17 @@ def test_every_trial_gets_its_result_and_names_its_engine(
     trials = assert_exactly(sqlite, 16)
     assert len(trials) > 16
     assert [trials[0].user_attrs["engine"], trials[-1].user_attrs["engine"]] == ["packed", last_engine]
+
+
+def test_runs_that_cannot_be_seated_in_the_smaller_pack_are_not_stranded(tmp_path, sqlite, monkeypatch):
+    more = 'training.pack = 4\ntraining.engine = "packed"'
+    settings = load_study_file(write_toy_study(tmp_path, trials=16, more=more)).settings
+    setup = join(Assignment(sqlite, "toy", settings.to_dict(), task=TOY_TASK, device="cpu", workers=1), print)
+    worker = Worker(setup, print, on_result=lambda: None, on_activity=lambda _: None)
+    limit_slots(monkeypatch, "advance", 2)
+    limit_slots(monkeypatch, "restore", 0)
+    with pytest.raises(PackLost):
+        worker.work()
+    worker.queue.close()
+    counts = lrsearch.status("toy", sqlite)["counts"]
+    assert (counts["crashed"], counts["running"]) == (4, 0)

@@ -117,12 +117,15 @@ class Settings(Section):
         own = [Param(name, space) for name, space in self.params.items()]
         return [*self.training.params, *own, *self.technique.params()]
 
+    def searched(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of a run's parameters that the search chooses for every run."""
+        return {
+            each.name: values[each.name] for each in self.run_params() if each.is_shared and each.is_searched
+        }
+
     def chosen(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of a run's parameters that are the user's own, or that were searched."""
-        wanted = (
-            p.name for p in self.run_params() if p.name in self.params or (p.is_shared and p.is_searched)
-        )
-        return {name: values[name] for name in wanted}
+        """The same, and the user's own."""
+        return self.searched(values) | {name: values[name] for name in self.params}
 
     def for_optimizer(self, own: Callable[..., object] | None) -> Self:
         """With the defaults that depend on whether the task has its `own` optimizer."""

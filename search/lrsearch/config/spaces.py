@@ -35,6 +35,8 @@ def read_space(
             raise LrsearchError(f"A list has 1 to {MOST_CHOICES} values; got {len(written)}.")
         # In their order, since the first is the usual one.
         values = tuple({json.dumps(value): value for value in map(check, written)}.values())
+        if any(values.count(value) > 1 for value in values):
+            raise LrsearchError(f"Optuna cannot tell 1, 1.0 and true apart, so list only one; got {written}.")
         return Choice(values) if len(values) > 1 else values[0]
     if isinstance(written, list) and written and all(isinstance(option, str) for option in written):
         options = tuple(sorted({check(option) for option in written}))

@@ -23,6 +23,8 @@ class Claim:
     trial: Trial
     earlier_ids: list[int]
     """Earlier attempts at the same job, whose checkpoints it may resume."""
+    hangs: int = 0
+    """How many of them hung."""
 
 
 class Death(NamedTuple):
@@ -69,7 +71,8 @@ class Dispatcher:
         attempts = [trial for trial in trials if trial.job == job.key]
         self.held.add(trial_id)
         trial = next(attempt for attempt in attempts if attempt.id == trial_id)
-        return Claim(trial, [attempt.id for attempt in attempts if attempt.id < trial_id])
+        hangs = sum(attempt.outcome is Outcome.HUNG for attempt in attempts)
+        return Claim(trial, [attempt.id for attempt in attempts if attempt.id < trial_id], hangs)
 
     def tidy(self, *, progress: bool = True) -> Agenda:
         """Open the jobs of absent workers again, and close a confirmation whose runs have all ended."""

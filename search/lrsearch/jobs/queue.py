@@ -94,7 +94,7 @@ class Job:
     ) -> None:
         """Give the trial its result: pruned if it was told to stop, or else finished with its last score."""
         outcome = outcome or (Outcome.PRUNED if self.pruned else Outcome.FINISHED)
-        self._queue.end(self, Ending(outcome, replay, test_score, attachments or {}))
+        self._queue.end(self, Ending(outcome, replay, test_score, attachments or {}, self.live.pruner_notes))
 
     def crash(self, error: BaseException) -> None:
         """The job is tried again. Raises if crashes seem to be this worker's fault."""

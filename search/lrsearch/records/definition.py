@@ -100,7 +100,8 @@ class StudyDefinition:
         differences = [
             f"{key} is {_shown(asked.get(key))} here and {_shown(stored.get(key))} there"
             for key in stored | asked
-            if stored.get(key) != asked.get(key) and not key.startswith(_ADJUSTABLE)
+            # As text, for true is not 1 to a user's function.
+            if repr(stored.get(key)) != repr(asked.get(key)) and not key.startswith(_ADJUSTABLE)
         ]
         if differences:
             raise LrsearchError(

@@ -43,5 +43,5 @@ def _place(name: str, trials: list[Trial]) -> Place:
     )
     if best.score is None:
         return place
-    params = best.study.settings.chosen(best.spec.params)
+    params = best.study.settings.searched(best.spec.params)
     return replace(place, number=best.number, score=best.score, schedule=best.schedule, params=params)

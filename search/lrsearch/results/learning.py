@@ -1,14 +1,16 @@
 """Whether training achieved anything, without which no schedule can be advised."""
 
 from collections.abc import Sequence
-from statistics import median
+from statistics import fmean, stdev
 
 from lrsearch.records.definition import TaskSummary
+
+_STEADIER = 8
 
 CAUSES = (
     "Likely causes: rates that are far too high or too low (leave out schedules.peak to have a range found); "
     "inputs or targets far from a size of 1; dead ReLUs; labels that do not belong to their inputs; "
-    "a metric that ignores the outputs, or has the wrong direction."
+    "a metric that ignores the outputs, has the wrong direction, or rewards always naming one class."
 )
 
 
@@ -16,13 +18,28 @@ def best_untrained(task: TaskSummary) -> float | None:
     return max(task.untrained, key=lambda score: task.sign * score, default=None)
 
 
-def beats_untrained(task: TaskSummary, score: float) -> bool:
-    """For a mean over fresh seeds. Where no untrained score is known, anything does."""
+def beats_untrained(task: TaskSummary, fresh: Sequence[float], in_the_search: float) -> bool:
+    """For one schedule's scores on `fresh` seeds. Where no untrained score is known, anything does."""
+    return _beats_all(task, fmean(fresh)) or _settles_above(task, [*fresh, in_the_search])
+
+
+def search_beats_untrained(task: TaskSummary, ranked: Sequence[float]) -> bool:
+    """For single trials, best first. The top one of many may be an untrained model's luck."""
+    luck = max(task.untrained, default=0) - min(task.untrained, default=0)
+    plainly = _beats_all(task, ranked[len(ranked) // 3]) or _beats_all(task, ranked[0] - task.sign * luck)
+    return plainly or _settles_above(task, ranked[: max(5, len(ranked) // 4)])
+
+
+def _beats_all(task: TaskSummary, score: float) -> bool:
     return all(task.sign * score > task.sign * untrained for untrained in task.untrained)
 
 
-def search_beats_untrained(task: TaskSummary, ranked_scores: Sequence[float]) -> bool:
-    """For single trials, best first. The top one of many may be an untrained model's luck."""
-    luck = max(task.untrained, default=0) - min(task.untrained, default=0)
-    top, typical = ranked_scores[0], median(ranked_scores[:5])
-    return beats_untrained(task, typical) or beats_untrained(task, top - task.sign * luck)
+def _settles_above(task: TaskSummary, scores: Sequence[float]) -> bool:
+    """Where one class is rare, an untrained model that happens to favour either can score anything at all.
+
+    Training then shows in scores that agree far better than those do, and lie above their mean.
+    """
+    if len(scores) < 2 or len(task.untrained) < 2:
+        return False
+    steady = stdev(scores) < stdev(task.untrained) / _STEADIER
+    return steady and task.sign * fmean(scores) > task.sign * fmean(task.untrained)

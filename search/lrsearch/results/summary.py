@@ -123,9 +123,11 @@ class Summary:
                 return (
                     f"Nothing learnt, so there is no advice: {ruined}. {learning.CAUSES}" if failed else None
                 )
-            learnt = learning.beats_untrained(task, score)
+            winner = self.candidates[0]
+            searched = self.trial(winner.number).curve("score")[-1]
+            learnt = learning.beats_untrained(task, list(winner.scores.values()), searched)
         else:
-            scores = [trial.curve("score")[-1] for trial in ranking[:5]]
+            scores = [trial.curve("score")[-1] for trial in ranking]
             score, learnt = scores[0], learning.search_beats_untrained(task, scores)
         if learnt:
             return None
@@ -216,7 +218,7 @@ class Summary:
             cpu_seconds=fmean(times) if times else None,
             uses_technique=trial.uses_technique,
             metric=trial.metric,
-            params=self.definition.settings.chosen(trial.spec.params),
+            params=self.definition.settings.searched(trial.spec.params),
             dead=sum(run.outcome is Outcome.DEAD for run in reruns.values()),
             is_named=trial.name is not None,
             group=trial.group,

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean, stdev
 from typing import Any
 
 from lrsearch.config.schedules import BASELINES
+from lrsearch.config.settings import MOST_SEEDS
 from lrsearch.records.accuracy import AccuracyNames
 from lrsearch.results.comparison import Finding, Gain, coarseness, measure_gain
 from lrsearch.schedules import Schedule
@@ -93,7 +94,7 @@ class Decision:
     def unclear(self) -> list[Candidate]:
         """The sound baselines over which what is recommended has shown neither a gain nor the lack of one."""
         undecided = [c.baseline for c in self.comparisons if c.finding is Finding.UNDECIDED]
-        sound = [baseline for baseline in undecided if baseline.ruined <= self.winner.ruined]
+        sound = [baseline for baseline in undecided if self.winner.ruined or not baseline.ruined]
         if self.recommended is self.winner:
             return sound
         return [baseline for baseline in sound if baseline.complexity <= self.recommended.complexity]
@@ -155,6 +156,9 @@ def decide(candidates: Sequence[Candidate], sign: int, margin: float) -> Decisio
         shared = sorted(candidate.scores.keys() & baseline.scores.keys())
         differences = [sign * (candidate.scores[seed] - baseline.scores[seed]) for seed in shared]
         gain = measure_gain(differences, pairs, margin, step) if len(shared) > 1 else None
+        if gain and gain.seeds_needed:  # As many of the new seeds may be ruined as of the old.
+            needed = math.ceil(gain.seeds_needed * (len(candidate.scores) + candidate.ruined) / len(shared))
+            gain = replace(gain, seeds_needed=needed if needed <= MOST_SEEDS else None)
         return Comparison(baseline, gain)
 
     baselines = sorted(_best_known(order), key=lambda c: c.complexity)

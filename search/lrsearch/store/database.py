@@ -71,7 +71,7 @@ class Database:
 
     @cached_property
     def storage(self) -> "RDBStorage":
-        """Optuna's storage, through which all but the reports of epochs are written."""
+        """Optuna's storage, through which studies and trials are begun and ended."""
         return self._open_storage(create=False)
 
     def check_writable(self) -> None:

@@ -20,7 +20,7 @@ def rename_study(study: StoredStudy, name: str) -> None:
         if taken := _taken(study, name):
             raise LrsearchError(f"The database already holds a study {taken!r}. Choose another name.")
         names = {study.search.study_id: name} | (
-            {study.reruns.study_id: name + CONFIRM_SUFFIX} if study.reruns else {}
+            {study.reruns.study_id: name + CONFIRM_SUFFIX} if study.reruns and study.owns_reruns() else {}
         )
         tables.rename_studies(study.database, names)
     study.name = name
@@ -38,7 +38,7 @@ def delete_study(study: StoredStudy) -> None:
     with study.database.lock():
         study.link_reruns()
         # The search goes last, so that a deletion which breaks off can be asked for again.
-        for log in filter(None, (study.reruns, study.search)):
+        for log in filter(None, (study.reruns if study.owns_reruns() else None, study.search)):
             tables.delete_study(study.database, log.study_id)
 
 

@@ -28,7 +28,7 @@ class WorkerEntry:
     engine: str
     beats: int = 0
     seen: float = 0.0
-    """The time of the last beat by the worker's own clock. It is only ever shown to people."""
+    """The time of the last beat by the worker's own clock. No trial is taken back on the strength of it."""
     left: bool = False
 
     def seems_alive(self, grace: float) -> bool:

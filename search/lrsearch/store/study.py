@@ -9,8 +9,9 @@ from lrsearch.config.runs import confirmation_seed
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.records.definition import StudyDefinition, TaskSummary
+from lrsearch.records.job_keys import is_confirmation
 from lrsearch.records.state import Confirmation
-from lrsearch.records.trials import Trial
+from lrsearch.records.trials import RESULTS, Trial
 from lrsearch.schedules import Range
 from lrsearch.store import tables
 from lrsearch.store.database import Database
@@ -62,11 +63,8 @@ class StoredStudy:
             if name + CONFIRM_SUFFIX in tables.study_ids(database):
                 for other in study_names(database):  # It may have stayed behind when its search was renamed.
                     cls(database, other).link_reruns()
-            if name + CONFIRM_SUFFIX in tables.study_ids(database):
-                raise LrsearchError(
-                    f"The database holds {name + CONFIRM_SUFFIX!r}, which belongs to no study. "
-                    "Delete it, or give this study another --name."
-                )
+            if leftover := tables.study_ids(database).get(name + CONFIRM_SUFFIX):
+                _set_leftover_aside(database, leftover, name + CONFIRM_SUFFIX)
             study_id = _empty_study(database, name, task)
             definition = StudyDefinition(
                 uuid.uuid4().hex, settings, task, peak, settings.schedules.has_every_family
@@ -94,16 +92,18 @@ class StoredStudy:
             self.reruns.refresh(progress=progress)
 
     def adjust(
-        self, settings: Settings, insisted: Collection[str] = (), task: TaskSummary | None = None
+        self, settings: Settings | None, insisted: Collection[str] = (), task: TaskSummary | None = None
     ) -> None:
-        """Adopt the budget, confirmation and fault settings of `settings`, and refuse any other change.
+        """Adopt the budget, confirmation and fault settings of any `settings`, and refuse any other change.
 
         A study that has no fingerprint takes `task`, which must have been shown to be what it trains.
         """
-        self.definition.check_settings(self.name, settings)
+        if settings:
+            self.definition.check_settings(self.name, settings)
         with self.database.lock():
+            self._part_from_original()
             self.link_reruns()
-            definition = self.definition.adjusted(settings, insisted)
+            definition = self.definition.adjusted(settings, insisted) if settings else self.definition
             if task and definition.task.fingerprint is None:
                 definition = replace(definition, task=task)
             if definition != self.definition:
@@ -113,7 +113,7 @@ class StoredStudy:
     def link_reruns(self) -> None:
         """Tie any confirmation runs to this study, and name them after it. The caller holds the lock."""
         self.refresh(progress=False)
-        if not self.reruns:
+        if not self.owns_reruns() or not self.reruns:
             return
         study_id, name = self.reruns.study_id, self.name + CONFIRM_SUFFIX
         if study_id not in tables.attribute_by_study(self.database, CONFIRMS):
@@ -121,18 +121,40 @@ class StoredStudy:
         if name not in tables.study_ids(self.database):
             tables.rename_studies(self.database, {study_id: name})
 
+    def owns_reruns(self) -> bool:
+        """Not if Optuna has copied the study within its database: then both read the same runs."""
+        return len(self._twins()) == 1
+
     def open_reruns(self) -> TrialLog:
         """The confirmation's study, created on first use. The caller holds the lock."""
         if not self.reruns:
-            self.reruns = self._log(
-                _empty_study(self.database, self.name + CONFIRM_SUFFIX, self.definition.task)
-            )
-            self.link_reruns()
+            study_id = _empty_study(self.database, self.name + CONFIRM_SUFFIX, self.definition.task)
+            self.database.storage.set_study_user_attr(study_id, CONFIRMS, self.definition.id)
+            self.reruns = self._log(study_id)
         return self.reruns
 
     def record_confirmed(self, confirmation: Confirmation) -> None:
         self.database.storage.set_study_user_attr(self.search.study_id, _CONFIRMED, asdict(confirmation))
         self._refresh_definition()
+
+    def _twins(self) -> list[int]:
+        """The ids of the Optuna studies that have this definition's id, oldest first."""
+        definitions = tables.attribute_by_study(self.database, DEFINITION).items()
+        return [number for number, each in definitions if is_ours(each) and each["id"] == self.definition.id]
+
+    def _part_from_original(self) -> None:
+        """Before a copy trains, give it an id and confirmation runs of its own. The caller holds the lock."""
+        if self._twins()[0] == self._id:
+            return
+        self.refresh()
+        storage, ours = self.database.storage, {f"confirm/{trial.number}" for trial in self.trials}
+        runs = [run for run in self.confirmation_trials if run.job.rpartition("/")[0] in ours]
+        copies = [storage.get_trial(run.id) for run in runs if run.outcome in RESULTS]
+        _write_definition(self.database, self._id, replace(self.definition, id=uuid.uuid4().hex))
+        self._attributes, self.reruns = {}, None
+        self._refresh_definition()
+        for copy in copies:
+            storage.create_new_trial(self.open_reruns().study_id, copy)
 
     def _log(self, study_id: int) -> TrialLog:
         return TrialLog(self.database, study_id, self.definition)
@@ -169,6 +191,16 @@ class StoredStudy:
             self.definition = StudyDefinition.from_dict(upgraded_definition(stored))
             self.confirmed = Confirmation(**attributes[_CONFIRMED]) if _CONFIRMED in attributes else None
             self._attributes = attributes
+
+
+def _set_leftover_aside(database: Database, study_id: int, name: str) -> None:
+    """Free the name of confirmation runs whose search was deleted through Optuna."""
+    rows = tables.trial_rows(database, study_id, 0, (), progress=False)
+    if not all(is_confirmation(str(row.attributes.get("job"))) for row in rows):
+        raise LrsearchError(
+            f"The database holds a study {name!r} that is not lrsearch's. Use another --name."
+        )
+    tables.rename_studies(database, {study_id: f"{name}-left-over-{uuid.uuid4().hex[:6]}"})
 
 
 def _write_definition(database: Database, study_id: int, definition: StudyDefinition) -> None:

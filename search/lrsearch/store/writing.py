@@ -40,6 +40,7 @@ class Ending:
     """The schedule as trained, where a controller changed it."""
     test_score: float | None = None
     attachments: Mapping[str, Any] = field(default_factory=dict)
+    pruner_notes: Mapping[str, Any] = field(default_factory=dict)
 
 
 def start_trial(
@@ -93,6 +94,7 @@ def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult],
         "replay": ending.replay and str(ending.replay),
         "test_score": ending.test_score,
         "attachments": ending.attachments or None,
+        "pruner_notes": ending.pruner_notes or None,
     }
     given = {key: value for key, value in attributes.items() if value is not None}
     tables.update_running(database, {trial_id: tables.Update({}, None, given)})

@@ -10,22 +10,38 @@ from torch import Tensor, nn
 T = TypeVar("T")
 
 _TRUTHS = {"ytrue", "true", "truth", "groundtruth", "gt", "target", "label", "labelstrue", "reference"}
+# These are the truth beside a prediction, and may be the outputs beside anything else.
+_OFTEN_TRUTHS = {"y", "t", "ytest", "yval", "actual", "observed", "expected", "gold"}
 _PREDICTIONS = {
-    *("ypred", "yscore", "yprob", "yproba", "yhat", "pred", "predicted", "prediction"),
-    *("output", "logit", "score", "prob", "labelspred"),
+    *(
+        "ypred",
+        "yscore",
+        "yprob",
+        "yproba",
+        "yhat",
+        "pred",
+        "predicted",
+        "prediction",
+        "forecast",
+        "estimate",
+    ),
+    *("out", "output", "logit"),
 }
 
 
-def outputs_first(function: Callable[[Tensor, Tensor], T]) -> Callable[[Tensor, Tensor], T]:
-    """`function` as `(outputs, targets)`, though it be written `(y_true, y_pred)` as scikit-learn's are."""
+def takes_targets_first(function: Callable[..., object]) -> bool:
+    """Whether it is written `(y_true, y_pred)`, as scikit-learn's are."""
     with suppress(ValueError, TypeError):  # It has no signature, or not two arguments by name.
         signature = inspect.signature(function.forward if isinstance(function, nn.Module) else function)
-        first, second, *_ = (name.lower().replace("_", "") for name in signature.parameters)
-        if _leaning(first) < _leaning(second):
-            return lambda outputs, targets: function(targets, outputs)
-    return function
+        names = (name.lower().replace("_", "") for name in signature.parameters)
+        first, second, *_ = ({name, name.removesuffix("s")} for name in names)
+        return bool(
+            not second & _TRUTHS if first & _TRUTHS else first & _OFTEN_TRUTHS and second & _PREDICTIONS
+        )
+    return False
 
 
-def _leaning(name: str) -> int:
-    forms = {name, name.removesuffix("s")}
-    return bool(forms & _PREDICTIONS) - bool(forms & _TRUTHS)
+def outputs_first(function: Callable[[Tensor, Tensor], T]) -> Callable[[Tensor, Tensor], T]:
+    return (
+        (lambda outputs, targets: function(targets, outputs)) if takes_targets_first(function) else function
+    )

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -15,7 +14,7 @@ from lrsearch.training.arguments import outputs_first
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import loss_on, new_model, prepared
-from lrsearch.training.optimizers import Stepper, highest_rate, new_optimizer
+from lrsearch.training.optimizers import described_groups, made_up_steps, new_optimizer
 from lrsearch.training.randomness import CPU, seeded
 from lrsearch.training.sketches import digest, measured, noise_between, pattern, sketch
 from lrsearch.training.task import Data, Task
@@ -30,6 +29,8 @@ _LARGE_MODEL = 10**7
 _ROUNDING = 1e-4
 _ROUNDING_IN_A_MODEL = {"cpu": 5e-4}
 _ROUNDING_ON_A_GPU = 1e-2
+_ROUNDING_IN_A_GRADIENT = 1e-2
+"""Rounding can tip a ReLU."""
 _STEP = 0.02
 """The length of the one update, as a share of that of the weights."""
 
@@ -45,7 +46,7 @@ def fingerprint(
     cannot be measured, such as a metric that refuses made-up outputs, is left out.
     """
     with users_code("reading its data"):
-        parts = {"data": dict(_data(task)), "augmentation or preparation": dict(_inputs(task, draws()))}
+        parts = {"data": dict(_data(task)), "augmentation or preparation": dict(_inputs(task, device))}
     for label, (variant, params) in (variants or {"": (task, {})}).items():
         for part, name, measure in _behaviour(variant, params, device):
             parts.setdefault(part, {})[f"{name} {label}"] = measure
@@ -71,13 +72,17 @@ def _behaviour(
     # The CPU gives what any worker can compare with, but it is slow, and a model may insist on its GPU.
     for where in dict.fromkeys([device] if large else [CPU, device]):
         with suppress(Exception):
-            first, second = (_updated(task, nudge, 2 if large else 8, where) for nudge in (False, True))
-            tolerance = _ROUNDING_IN_A_MODEL.get(where.type, _ROUNDING_ON_A_GPU)
-            found.append(
-                ("model", f"{where.type} {draws()}", measured(first.asinh(), tolerance, second.asinh()))
+            (first, slopes), (second, again) = (
+                _updated(task, nudge, 2 if large else 8, where) for nudge in (False, True)
             )
+            tolerance, name = (
+                _ROUNDING_IN_A_MODEL.get(where.type, _ROUNDING_ON_A_GPU),
+                f"{where.type} {draws()}",
+            )
+            found.append(("model", f"outputs {name}", measured(first.asinh(), tolerance, second.asinh())))
+            found.append(("model", f"gradients {name}", measured(slopes, _ROUNDING_IN_A_GRADIENT, again)))
             for part, function in (("loss", loss_on(task, CPU)), ("metric", outputs_first(task.metric))):
-                found += [(part, *measure) for measure in _values(task, function, first[0])]
+                found += [(part, *measure) for measure in _values(task, function, first[0], part == "loss")]
             break
     with suppress(Exception):
         for measure in _optimizer(task, model, params, steps=0 if large else 3) if task.optimizer else ():
@@ -90,26 +95,10 @@ def _behaviour(
 def _optimizer(task: Task, model: nn.Module, params: Mapping[str, Any], steps: int) -> Measures:
     """Its groups and their settings, and where it takes made-up gradients. The rate is the schedule's."""
     optimizer = new_optimizer(task, None, model, params)
-    groups, places = optimizer.param_groups, {each: place for place, each in enumerate(model.parameters())}
-    yield "groups", digest([[places[each] for each in group["params"]] for group in groups])
-    yield "ratios", digest([f"{float(group['lr']) / highest_rate(optimizer):.6g}" for group in groups])
     # One by one, as torch adds settings from version to version.
-    for key in groups[0].keys() - {"params", "param_names", "lr", "foreach", "fused", "capturable"}:
-        if all(isinstance(group.get(key), int | float | tuple) for group in groups):
-            yield key, digest([np.asarray(group[key], float).tolist() for group in groups])
-    if steps:
-        stepper, trained = Stepper(optimizer), [each for each in places if each.requires_grad]
-        before = torch.cat([each.detach().flatten() for each in trained])
-        for step in range(steps):
-            for each in trained:
-                each.grad = (pattern(*each.shape) + step).to(each) * 0.3**step
-            with seeded(0):
-                stepper.step(0.1, lambda: torch.zeros(()))
-        # Some optimizers work in half precision.
-        yield (
-            f"steps {draws()}",
-            measured(torch.cat([each.detach().flatten() for each in trained]) - before, 0.01),
-        )
+    yield from ((key, digest(value)) for key, value in described_groups(optimizer, model).items())
+    if steps:  # Loosely, as some optimizers work in half precision.
+        yield f"steps {draws()}", measured(made_up_steps(optimizer, model, [0.1] * steps), 0.01)
 
 
 def _data(task: Task) -> Measures:
@@ -125,18 +114,25 @@ def _data(task: Task) -> Measures:
                 yield f"{label}, form", digest(values.shape, values.dtype)
 
 
-def _inputs(task: Task, draws: str) -> Measures:
+def _inputs(task: Task, device: torch.device) -> Measures:
     """A sample as the model gets it. The second read shows what no seed controls."""
     for name, data in (("train", task.train), ("validation", task.validation), ("test", task.test)):
         if data is None:
             continue
-        reads = []
+        reads, where = [], "cpu"
         for _ in range(2):
             with seeded(0):
                 inputs, targets = read(data, _sample(data, _EXAMPLES))
-                reads.append((prepared(task, inputs), targets))
-        for label, first, second in zip((f"{name} inputs", f"{name} targets"), *reads, strict=True):
-            yield f"{label} {draws}", measured(first, _ROUNDING, second)
+                try:  # On the CPU, whose random numbers every worker has.
+                    inputs = prepared(task, inputs.cpu())
+                except RuntimeError:
+                    with seeded(0, device):
+                        inputs, where = prepared(task, inputs.to(device)), device.type
+                reads.append((inputs.cpu(), targets.cpu()))
+        for label, first, second in zip(
+            (f"{name} inputs on {where}", f"{name} targets"), *reads, strict=True
+        ):
+            yield f"{label} {draws()}", measured(first, _ROUNDING, second)
             yield f"{label}, noise", noise_between(first, second)
 
 
@@ -155,8 +151,8 @@ def measure_tensors(tensors: Iterable[Tensor]) -> Measurement:
     return Measurement(values=total.tolist(), within=_ROUNDING * math.sqrt(len(sketches)))
 
 
-def _updated(task: Task, nudge: bool, count: int, device: torch.device) -> Tensor:
-    """A few examples' outputs in training, and in evaluation after an update.
+def _updated(task: Task, nudge: bool, count: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """A few examples' outputs, in training and in evaluation after an update, and that update's gradients.
 
     `nudge` moves the weights by a rounding error, to show how much the model makes of one.
     """
@@ -176,25 +172,61 @@ def _updated(task: Task, nudge: bool, count: int, device: torch.device) -> Tenso
             weight, slope = (float(nn.utils.get_total_norm(each)) for each in (moving, moving.values()))
             for parameter, gradient in moving.items() if slope > 0 else ():
                 parameter.sub_(gradient, alpha=_STEP * max(weight, 1) / slope)
-            return torch.cat([before, model.eval()(inputs)]).cpu()
+            slopes = [gradient.flatten()[:_WEIGHTS_OF_A_TENSOR].cpu() for gradient in moving.values()]
+            return torch.cat([before, model.eval()(inputs)]).cpu(), torch.cat(slopes)
 
 
-def _values(task: Task, function: Callable[[Tensor, Tensor], float | Tensor], output: Tensor) -> Measures:
-    """What a loss or a metric makes of made-up outputs, each shaped as `output`, unless that is random."""
+def _values(task: Task, function: Callable[..., Any], output: Tensor, with_gradient: bool) -> Measures:
+    """What a loss or a metric makes of made-up outputs, each shaped as `output`."""
     data = task.validation
-    with seeded(0):
-        samples = [read(data, _sample(data, _EXAMPLES, output.numel()))[1].cpu()]
-    if isinstance(data, tuple) and size(data) * output.numel() <= _MOST_VALUES:
-        samples.append(data[1].cpu())  # It may need a rare class.
-    for targets in samples:
-        logits = 2 * pattern(len(targets), *output.shape).to(output.dtype)
-        for kind, outputs in (("logits", logits), ("shares", logits.sigmoid())):
-            values = set()
-            with suppress(Exception), torch.no_grad(), warnings.catch_warnings(action="ignore"):
-                for seed in (0, 1):
-                    with seeded(seed):
-                        values.add(float(function(outputs.clone(), targets.clone())))
-                if len(values) == 1 and math.isfinite(value := values.pop()):
+    samples = [_sample(data, _EXAMPLES, output.numel())]
+    if isinstance(data, tuple) and len(samples[0]) < size(data) <= _MOST_VALUES // output.numel():
+        samples.append(torch.arange(size(data)))  # It may need a rare class.
+    for rows in samples:
+        targets = {}
+        for attempt, seed in enumerate((0, 0, 1)):
+            with seeded(seed):
+                targets[attempt, seed] = read(data, rows)[1].cpu()
+        for kind in _made_up(targets[0, 0], output):
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                first, again, reseeded = (
+                    _applied(function, _made_up(each, output)[kind], each, seed, with_gradient)
+                    for (_, seed), each in targets.items()
+                )
+                # What no seed controls is no evidence.
+                if first.isfinite().all() and torch.equal(first, again):
+                    name = f"{len(rows)} {kind} {'' if torch.equal(first, reseeded) else draws()}"
+                    value = float(first[0])
                     # Not 0: terms of about 1 may have cancelled.
-                    within = _ROUNDING * abs(value) + 1e-7 * (abs(value) < 1e-6)
-                    yield f"{len(targets)} {kind}", Measurement(values=[value], within=within)
+                    yield (
+                        name,
+                        Measurement(
+                            values=[value], within=_ROUNDING * abs(value) + 1e-7 * (abs(value) < 1e-6)
+                        ),
+                    )
+                    if with_gradient:
+                        yield f"{name} gradient", measured(first[1:], 10 * _ROUNDING)
+
+
+def _made_up(targets: Tensor, output: Tensor) -> dict[str, Tensor]:
+    noise = pattern(len(targets), *output.shape).to(output.dtype)
+    made = {"logits": 2 * noise, "shares": (2 * noise).sigmoid()}
+    if targets.is_floating_point() and targets.numel() == noise.numel():
+        # Errors of every size, for a function that only tells near misses apart.
+        sizes = torch.logspace(-3, 0, len(targets)).view(-1, *[1] * output.ndim).to(noise)
+        made["near"] = targets.view(noise.shape).to(noise) + noise * sizes * targets.to(noise).std()
+    return made
+
+
+def _applied(
+    function: Callable[..., Any], outputs: Tensor, targets: Tensor, seed: int, with_gradient: bool
+) -> Tensor:
+    """The value, and after it any gradient."""
+    with seeded(seed), torch.set_grad_enabled(with_gradient):
+        value = function(outputs.requires_grad_(with_gradient).clone(), targets.clone())
+        slopes = (
+            torch.autograd.grad(value, outputs)[0].flatten().double() if with_gradient else torch.zeros(0)
+        )
+    return torch.cat(
+        [torch.tensor([float(value.detach() if with_gradient else value)], dtype=torch.float64), slopes]
+    )

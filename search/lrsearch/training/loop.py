@@ -19,6 +19,7 @@ from lrsearch.errors import LrsearchError
 from lrsearch.records.epochs import EpochResult
 from lrsearch.schedules.parameters import MOST_UPDATES
 from lrsearch.training import data
+from lrsearch.training.divergence import LossLimit
 from lrsearch.training.engines.base import EngineSetup, KeepsStatistics
 from lrsearch.training.engines.choice import choose_engine, release_memory
 from lrsearch.training.engines.packed import PackedEngine
@@ -29,7 +30,7 @@ from lrsearch.training.rehearsal import Rehearsal, rehearse
 from lrsearch.training.routing import configured
 from lrsearch.training.runs import Run, load_checkpoint, save_checkpoint
 from lrsearch.training.scoring import Score, Scorer
-from lrsearch.training.staging import loss_limit, open_device, staged
+from lrsearch.training.staging import open_device, staged
 from lrsearch.training.task import Task
 
 __all__ = ["Pack", "PackLost", "PackShrunk", "Run"]
@@ -76,7 +77,7 @@ class Pack:
         self._task = staged(task, training, self._device)
         self._examples = data.size(self._task.train)
         self._batches = math.ceil(self._examples / training.batch_size)
-        self._loss_limit = loss_limit(self._task, training.batch_size, self._device)
+        self._loss_limit = LossLimit(self._task, training.batch_size, self._device)
         self._validation = Scorer(task, self._task.validation, training.batch_size, self._device)
         self._test_scores: dict[int, Score] = {}
         self._slots: dict[Run, int] = {}
@@ -132,7 +133,7 @@ class Pack:
 
     def remove(self, run: Run) -> None:
         """Free the run's slot. Ask for its model, test score or checkpoint first."""
-        del self._slots[run]
+        self._slots.pop(run, None)
 
     def train_epoch(self) -> None:
         """Advance every unfinished run by one epoch.
@@ -210,7 +211,7 @@ class Pack:
                 for run in active:  # while the device is still at work
                     run.draw_next_order(self._examples)
             weights = self._engine.weights()
-            healthy = ((losses <= self._loss_limit).cpu() & weights.isfinite().all(dim=1).cpu()).tolist()
+            healthy = (self._loss_limit.allows(losses.cpu()) & weights.isfinite().all(dim=1).cpu()).tolist()
             seconds = time.perf_counter() - started
             if not (sound := {run: slot for run, slot in active.items() if healthy[slot]}):
                 return {}
@@ -235,7 +236,7 @@ class Pack:
             losses = losses + self._engine.advance(rows, rates[:, start:stop].contiguous()) / self._examples
             weights = weights + self._engine.weights()
             # Only a CPU can look at the loss without waiting.
-            if self._device.type == "cpu" and not (losses[active] <= self._loss_limit).any():
+            if self._device.type == "cpu" and not self._loss_limit.allows(losses[active]).any():
                 break
         return losses, weights / (len(edges) - 1)
 
@@ -252,16 +253,16 @@ class Pack:
         """Halve the pack, keeping the runs that have come furthest."""
         del self._engine
         release_memory()
+        runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)
+        self._slots = {}
         try:
             self._build(self.size // 2)
+            staying = runs[: self.size] if self.engine_name != "torch" else []
+            for run in staying:
+                self._seat(run, states[run])
         except Exception as error:
             raise PackLost(f"{cause}, and no smaller pack could be made. {error}") from None
         self.notes.append(f"{cause}: training {self.size} runs at a time from now on.")
-        runs = sorted(self._slots, key=lambda run: (run.finished, len(run.history)), reverse=True)
-        staying = runs[: self.size] if self.engine_name != "torch" else []
-        self._slots = {}
-        for run in staying:
-            self._seat(run, states[run])
         return PackShrunk(cause, self.size, evicted=runs[len(staying) :])
 
     def _new_run(self, spec: RunSpec) -> Run:

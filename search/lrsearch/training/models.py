@@ -29,8 +29,15 @@ def new_model(task: Task, seed: int) -> nn.Module:
         for layer in model.modules():
             if isinstance(layer, nn.Embedding | nn.EmbeddingBag) and task.optimizer is None:
                 layer.sparse = False  # The same gradient, in the form that momentum and weight decay need.
-        # A pretrained model often comes in evaluation mode as a whole. Only single layers are meant to stay.
-        frozen = frozen_layers(model) if any(layer.training for layer in model.modules()) else {}
+        # Pretrained models come in evaluation mode as a whole, though nobody asked for that.
+        for part in model.modules():
+            fine_tuned = hasattr(part, "from_pretrained") and any(p.requires_grad for p in part.parameters())
+            is_layer = isinstance(part, nn.Embedding | nn.EmbeddingBag)
+            if (part is model or (fine_tuned and not is_layer)) and not any(
+                m.training for m in part.modules()
+            ):
+                part.train()
+        frozen = frozen_layers(model)
         _train_all_but(model, frozen)
         if any(map(is_lazy, [*model.parameters(), *model.buffers()])):
             with torch.no_grad(), evaluating(model):

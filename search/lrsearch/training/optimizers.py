@@ -2,17 +2,25 @@
 
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from lrsearch.config.optimizers import OPTIMIZERS
 from lrsearch.errors import LrsearchError
 from lrsearch.training.faults import described
+from lrsearch.training.models import new_model
+from lrsearch.training.randomness import seeded
 from lrsearch.training.routing import keywords
+from lrsearch.training.sketches import pattern
 from lrsearch.training.task import Task
+
+_WATCHED = 4099
+"""Weights of each tensor."""
 
 
 def new_optimizer(
@@ -39,6 +47,60 @@ def new_optimizer(
     if any(rate is None for rate in rates) or not 0 < highest_rate(optimizer) < math.inf:
         raise LrsearchError(f"Task.optimizer's groups each need an lr, the highest above 0; got {rates}.")
     return optimizer
+
+
+def check_rate_is_heeded(task: Task, params: Mapping[str, Any]) -> None:
+    """Refuse an optimizer of the task's own that reads its `lr` only once, as Rprop does."""
+    changes = []
+    with suppress(RuntimeError):  # It has no use for made-up gradients.
+        for second in (0.01, 0.02):
+            model = new_model(task, 0)
+            changes.append(made_up_steps(new_optimizer(task, None, model, params), model, [0.01, second]))
+        if changes[0].any() and torch.equal(*changes):
+            raise LrsearchError(
+                "Task.optimizer ignores a change of its lr, so no schedule would have any effect."
+            )
+
+
+def check_rate_is_not_searched(task: Task, params: Mapping[str, Any], name: str, other: Any) -> None:
+    """Refuse a parameter whose `other` value only scales every `lr` alike, which the schedule undoes."""
+    model = new_model(task, 0)
+    first, second = (new_optimizer(task, None, model, each) for each in (params, {**params, name: other}))
+    if highest_rate(first) != highest_rate(second) and described_groups(first, model) == described_groups(
+        second, model
+    ):
+        raise LrsearchError(
+            f"params.{name} would be ignored: the schedule sets the optimizer's lr. Give its range as "
+            "schedules.peak, or leave it out to have one found."
+        )
+
+
+def described_groups(optimizer: torch.optim.Optimizer, model: nn.Module) -> dict[str, Any]:
+    """Its class, and each group's parameters, ratio and numeric settings."""
+    groups, places = optimizer.param_groups, {each: place for place, each in enumerate(model.parameters())}
+    keys = groups[0].keys() - {"params", "param_names", "lr", "foreach", "fused", "capturable"}
+    numeric = (
+        key for key in keys if all(isinstance(group.get(key), int | float | tuple) for group in groups)
+    )
+    return {
+        "class": type(optimizer).__name__,
+        "groups": [[places[each] for each in group["params"]] for group in groups],
+        "ratios": [f"{float(group['lr']) / highest_rate(optimizer):.6g}" for group in groups],
+        **{key: [np.asarray(group[key], float).tolist() for group in groups] for key in numeric},
+    }
+
+
+def made_up_steps(optimizer: torch.optim.Optimizer, model: nn.Module, rates: Sequence[float]) -> Tensor:
+    """How far fixed gradients move the weights."""
+    stepper, trained = Stepper(optimizer), [each for each in model.parameters() if each.requires_grad]
+    before = torch.cat([each.detach().flatten()[:_WATCHED] for each in trained])
+    for step, rate in enumerate(rates):
+        for each in trained:
+            values = (pattern(min(each.numel(), _WATCHED)) + step).to(each) * 0.3**step
+            each.grad = values.repeat(math.ceil(each.numel() / _WATCHED))[: each.numel()].view(each.shape)
+        with seeded(0):
+            stepper.step(rate, lambda: torch.zeros(()))
+    return torch.cat([each.detach().flatten()[:_WATCHED] for each in trained]) - before
 
 
 def highest_rate(optimizer: torch.optim.Optimizer) -> float:

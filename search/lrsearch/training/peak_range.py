@@ -13,6 +13,7 @@ from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.schedules import Range, Schedule
 from lrsearch.training.data import read, size, spread
+from lrsearch.training.divergence import LossLimit
 from lrsearch.training.engines.choice import choose_engine
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import new_model
@@ -20,7 +21,7 @@ from lrsearch.training.optimizers import highest_rate, new_optimizer
 from lrsearch.training.randomness import seeded
 from lrsearch.training.routing import configured
 from lrsearch.training.scoring import are_alike
-from lrsearch.training.staging import loss_limit, open_device, staged
+from lrsearch.training.staging import open_device, staged
 from lrsearch.training.task import Task
 
 # The longer runs are for when the short ones cannot tell rates apart, as on a sigmoid net's first plateau.
@@ -50,7 +51,7 @@ def find_peak_range(
         usual = highest_rate(new_optimizer(task, training.optimizer, new_model(task, seed), params))
     first = min(max(round(2 * math.log10(usual)), _LOWEST_STEP), _HIGHEST_STEP)
     engine = choose_engine(task, training, where, most_runs=1).engine
-    limit = loss_limit(task, training.batch_size, where)
+    limit = LossLimit(task, training.batch_size, where)
 
     whole_run = max(_FEWEST_UPDATES, training.epochs * math.ceil(size(task.train) / training.batch_size))
     with seeded(0), users_code("reading its training data"):
@@ -71,7 +72,8 @@ def find_peak_range(
             sums = [engine.advance(rows[None], rate) for rows, rate in pairs]
             dead = are_alike(engine.predict(sample, engine.weights())[0]) and not any(map(are_alike, sample))
         loss = float(torch.cat(sums[judged]).sum()) / sum(map(len, batches[judged]))
-        return loss if -math.inf < loss <= limit and (step is None or not dead) else math.inf
+        sound = math.isfinite(loss) and (step is None or (not dead and limit.allows(torch.tensor(loss))))
+        return loss if sound else math.inf
 
     for updates in sorted({min(updates, whole_run) for updates in _UPDATES}):
         loss_at = partial(final_loss, updates)

@@ -15,12 +15,14 @@ from torch.nn.functional import cross_entropy
 
 from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
+from lrsearch.training.arguments import takes_targets_first
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.choice import engine_name
 from lrsearch.training.engines.reference import TorchEngine
 from lrsearch.training.faults import described, users_code
 from lrsearch.training.models import frozen_layers, loss_on, new_model, prepared
+from lrsearch.training.optimizers import check_rate_is_heeded
 from lrsearch.training.randomness import seeded
 from lrsearch.training.routing import configured
 from lrsearch.training.staging import open_device, with_chosen_data
@@ -45,7 +47,11 @@ def preflight(
             task = with_chosen_data(task, training)
         with users_code("making its model"):
             model = _checked_model(task).to(where)
-        notes = _note_on_modes(model)
+        notes = _note_on_modes(model) + [
+            f"The {part} names the targets first, and gets its arguments in that order."
+            for part in ("loss", "metric")
+            if takes_targets_first(getattr(task, part))
+        ]
 
         examples, batch_size = size(task.train), training.batch_size
         with users_code("training on a batch"):
@@ -56,6 +62,10 @@ def preflight(
                 f"training.batch_size = {batch_size} (another batch size avoids that)"
             ):
                 _try_update(task, model, training, last, where)
+
+        if task.optimizer:
+            with users_code("trying its optimizer"):
+                check_rate_is_heeded(task, training.values)
 
         for name, data in (("validation", task.validation), ("test", task.test)):
             if data is not None:
@@ -171,5 +181,8 @@ def _telling_rows(data: Data, count: int) -> Tensor:
     for part in data if isinstance(data, tuple) else ():
         if not part.is_complex():
             rows = part.reshape(len(part), -1)
-            extremes += [int(rows.amax(dim=1).double().argmax()), int(rows.amin(dim=1).double().argmin())]
+            extremes += [
+                int(rows.amax(dim=1).cpu().double().argmax()),
+                int(rows.amin(dim=1).cpu().double().argmin()),
+            ]
     return torch.cat([torch.tensor(extremes[::-1]), spread(data, count)])[:count]

@@ -17,6 +17,8 @@ from lrsearch.training.task import Task
 
 # Each function, and the number of arguments that it gets in any case.
 _RECEIVERS = {"model": 0, "loss": 2, "optimizer": 1}
+# Nobody searches these, and a model may well have a `reduction` or a `weight` of its own.
+_NOT_FOR_TORCHS_LOSSES = ("weight", "size_average", "reduce", "reduction")
 
 
 def check_params(task: Task, training: TrainingSettings, names: Collection[str]) -> None:
@@ -26,14 +28,20 @@ def check_params(task: Task, training: TrainingSettings, names: Collection[str])
         if name not in taken:
             raise LrsearchError(
                 f"params.{name} would be ignored: none of the task's model, loss and optimizer has an "
-                f"argument of that name. {unknown_name('argument', name, dict.fromkeys(taken))}"
+                f"argument of that name (**kwargs does not count). "
+                f"{unknown_name('argument', name, dict.fromkeys(taken))}"
             )
     for part in _RECEIVERS:
         given = {*names, *(training.spaces if part == "optimizer" else ())}
         for name in _takes(task, part):
             argument = inspect.signature(_function(task, part)).parameters[name]
             if name not in given and argument.default is argument.empty:
-                raise LrsearchError(f"The task's {part} needs {name}. Give it under [params].")
+                cure = "Give it under [params]"
+                if name in training.spaces:
+                    cure = (
+                        f"Rename that argument and give it under [params]: training.{name} does not reach it"
+                    )
+                raise LrsearchError(f"The task's {part} needs {name}. {cure}.")
 
 
 def configured(
@@ -56,13 +64,20 @@ def pack_params(task: Task, training: TrainingSettings) -> set[str]:
     return {*_takes(task, "model"), *_takes(task, "loss")} - training.spaces.keys() | {BATCH_SIZE}
 
 
+def only_for_the_optimizer(task: Task) -> set[str]:
+    return set(_takes(task, "optimizer")) - {*_takes(task, "model"), *_takes(task, "loss")}
+
+
 def keywords(function: Callable[..., object], values: Mapping[str, Any], given: int = 0) -> dict[str, Any]:
     """Those of `values` that `function` takes."""
     return {name: deepcopy(values[name]) for name in argument_names(function, given) if name in values}
 
 
 def _takes(task: Task, part: str) -> list[str]:
-    return argument_names(_function(task, part), _RECEIVERS[part]) if getattr(task, part) else []
+    function = _function(task, part)
+    names = argument_names(function, _RECEIVERS[part]) if function else []
+    is_torchs = getattr(getattr(function, "func", function), "__module__", None) == nn.functional.__name__
+    return [name for name in names if not (is_torchs and name in _NOT_FOR_TORCHS_LOSSES)]
 
 
 def _function(task: Task, part: str) -> Any:

@@ -14,8 +14,8 @@ from lrsearch.training.data import Reader, hold, spread
 from lrsearch.training.engines.base import Engine
 from lrsearch.training.faults import described, users_code
 from lrsearch.training.models import loss_on
-from lrsearch.training.randomness import seeded
-from lrsearch.training.task import Data, Task, accuracy, check_classes
+from lrsearch.training.randomness import CPU, seeded
+from lrsearch.training.task import Data, Task, accuracy, class_dimensions
 
 _ROUNDING = 1e-6
 _PROBED_EXAMPLES = 64
@@ -43,7 +43,7 @@ class Scorer:
         self._task = task
         self._metric = outputs_first(task.metric)
         self._device = device
-        self._counted: Tensor | None = None
+        self._counting: tuple[int, Tensor] | None = None
         with users_code("reading the data that scores it"):
             self._data = hold(data, device)
             if isinstance(self._data, tuple):
@@ -79,11 +79,12 @@ class Scorer:
     def _accuracies(self, outputs: Tensor) -> list[Score]:
         """Counted on the device, for the whole pack at once."""
         targets = self._targets.to(outputs.device)
-        if self._counted is None:
-            check_classes(outputs[0], targets)
-            self._counted = _counted_labels(self._task, outputs[0], targets).flatten().nonzero()[:, 0]
-        labels = targets.flatten()[self._counted]
-        answers = outputs.argmax(dim=2).flatten(1)[:, self._counted]
+        if self._counting is None:
+            dimension, counted = _how_to_count(self._task, outputs[0], self._targets)
+            self._counting = dimension, counted.to(outputs.device)
+        dimension, counted = self._counting
+        labels = targets.flatten()[counted]
+        answers = outputs.argmax(dim=1 + dimension).flatten(1)[:, counted]
         hits, alike = (answers == labels).sum(dim=1).tolist(), (answers == answers[:, :1]).all(dim=1).tolist()
         differ = any(alike) and self._examples_differ(labels)
         return [Score(n / len(labels), same and differ) for n, same in zip(hits, alike, strict=True)]
@@ -106,19 +107,33 @@ def one_number(score: object) -> float:
         raise LrsearchError(f"Task.metric must return one number; got {described(score)}.") from None
 
 
-def _counted_labels(task: Task, outputs: Tensor, targets: Tensor) -> Tensor:
-    """Where `targets` holds a label that accuracy counts: any but padding, which the loss ignores."""
+def _how_to_count(task: Task, outputs: Tensor, targets: Tensor) -> tuple[int, Tensor]:
+    """The classes' dimension, and the places of the labels that are no padding, as the loss has them."""
+
+    def slopes(labels: Tensor) -> Tensor:
+        # On the CPU: on a GPU, a label that the loss refuses would end the process.
+        blank = torch.zeros(len(labels), *outputs.shape[1:], dtype=outputs.dtype, requires_grad=True)
+        return torch.autograd.grad(loss_on(task, CPU)(blank, labels.clone()), blank)[0]
+
+    def is_heeded(gradient: Tensor) -> Tensor:
+        """However the loss was told of its `ignore_index`, such a label favours no class over another."""
+        return gradient.amin(dim=dimension) < gradient.amax(dim=dimension)
+
+    dimension, *others = class_dimensions(outputs, targets)
     by_row = targets.reshape(len(targets), -1)
     extremes = torch.stack([by_row.amin(dim=1).argmin(), by_row.amax(dim=1).argmax()])
-    rows = torch.cat([extremes.cpu(), spread((targets, targets), _PROBED_EXAMPLES)]).to(targets.device)
-    counted, labels = targets >= 0, targets[rows]
-    # However the loss was told of its `ignore_index`, such a label gives no gradient.
-    with suppress(Exception), torch.enable_grad(), seeded(0, outputs.device):
-        blank = torch.zeros_like(outputs[rows], requires_grad=True)
-        (gradient,) = torch.autograd.grad(loss_on(task, outputs.device)(blank, labels.clone()), blank)
-        heeded = labels[(gradient != 0).any(dim=1)]
-        if len(heeded):
-            counted &= ~torch.isin(targets, labels[~torch.isin(labels, heeded)])
+    counted, labels = (
+        targets >= 0,
+        targets[torch.cat([extremes, spread((targets, targets), _PROBED_EXAMPLES)])],
+    )
+    with suppress(Exception), torch.enable_grad(), seeded(0):
+        gradient = slopes(labels)
+        dimension = max([dimension, *others], key=lambda at: int((gradient.argmin(dim=at) == labels).sum()))
+        heeded = labels[is_heeded(gradient)]
+        for label in set(labels.flatten().tolist()) - set(heeded.tolist()) if len(heeded) else ():
+            # By itself, since a loss may only have passed it over for harder examples.
+            if not is_heeded(slopes(torch.full_like(labels, label))).any():
+                counted &= targets != label
     if not counted.any():
         raise LrsearchError("Accuracy has nothing to count: every label that scores the task is padding.")
-    return counted
+    return dimension, counted.flatten().nonzero()[:, 0]

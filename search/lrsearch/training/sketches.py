@@ -13,6 +13,8 @@ _DIRECTIONS = 4
 _WIDTH = 1024
 _CHUNK = 256 * _WIDTH
 _DEVIATIONS = 6
+_NOISE_DEVIATIONS = 4
+"""For each of the two sides that are compared."""
 
 
 def pattern(*shape: int) -> Tensor:
@@ -51,9 +53,10 @@ def measured(tensor: Tensor, tolerance: float, again: Tensor | None = None) -> M
 
 
 def noise_between(first: Tensor, second: Tensor) -> Measurement:
-    """How much two reads of the same examples differ, within the sampling error over those examples."""
-    squares = (first.double() - second.double()).nan_to_num(0, 0, 0).square().reshape(len(first), -1).mean(1)
-    error = float(squares.std() if len(squares) > 1 else squares[0]) / math.sqrt(len(squares))
-    return Measurement(
-        values=[float(squares.mean())], within=_DEVIATIONS * error + 0.05 * float(squares.mean())
-    )
+    """How much two reads of the same examples differ, and where, within the sampling error over examples."""
+    squares = (first.double() - second.double()).cpu().nan_to_num(0, 0, 0).square().reshape(len(first), -1)
+    weights = pattern(squares.shape[1], _DIRECTIONS).index_fill(1, torch.tensor([0]), 1)
+    each = squares @ weights / squares.shape[1]
+    error = float((each.std(dim=0) if len(each) > 1 else each.abs()).max()) / math.sqrt(len(each))
+    values = each.mean(dim=0).tolist()
+    return Measurement(values=values, within=_NOISE_DEVIATIONS * error + 0.01 * values[0])

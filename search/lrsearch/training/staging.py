@@ -8,11 +8,7 @@ from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training.data import hold, join
 from lrsearch.training.faults import users_code
-from lrsearch.training.models import loss_on, untrained_outputs
 from lrsearch.training.task import Task
-
-EXPLODED = 100
-"""A run has diverged when its mean loss is this many times that of an untrained model, or of 1 if more."""
 
 
 def open_device(name: str) -> torch.device:
@@ -46,10 +42,3 @@ def staged(task: Task, training: TrainingSettings, device: torch.device) -> Task
     with users_code("reading its training data"):
         task = with_chosen_data(task, training)
         return replace(task, train=hold(task.train, device))
-
-
-def loss_limit(task: Task, batch_size: int, device: torch.device) -> float:
-    """The mean loss above which a run has diverged."""
-    with users_code("computing its loss"), torch.no_grad():
-        loss = loss_on(task, device)(*untrained_outputs(task, 4 * batch_size, device))
-    return EXPLODED * max(1.0, abs(float(loss)))

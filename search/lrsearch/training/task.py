@@ -24,17 +24,22 @@ _NO_EXTENSION = Extension()
 
 def accuracy(outputs: Tensor, targets: Tensor) -> float:
     """The share of labels at which the output is largest. Negative ones are padding, and do not count."""
-    check_classes(outputs, targets)
-    return int((outputs.argmax(dim=1) == targets).sum()) / int((targets >= 0).sum())
+    answers = outputs.argmax(dim=class_dimensions(outputs, targets)[0])
+    return int((answers == targets).sum()) / int((targets >= 0).sum())
 
 
-def check_classes(outputs: Tensor, targets: Tensor) -> None:
-    if outputs.ndim < 2 or outputs.shape[1] < 2 or targets.shape != outputs.shape[:1] + outputs.shape[2:]:
+def class_dimensions(outputs: Tensor, targets: Tensor) -> list[int]:
+    """Where the shapes allow the classes to be: second, as torch's losses have them, or last."""
+    shape = outputs.shape
+    places = dict.fromkeys([1, outputs.ndim - 1] if outputs.ndim > 1 else [])
+    fitting = [at for at in places if shape[at] > 1 and targets.shape == shape[:at] + shape[at + 1 :]]
+    if not fitting:
         raise LrsearchError(
             "The default metric, accuracy, needs one output per class and one label per example; got outputs "
             f"{tuple(outputs.shape)} and targets {tuple(targets.shape)}. For anything else, give the Task "
             'a loss, a metric and its direction, such as loss=mse_loss, metric=l1_loss, direction="minimize".'
         )
+    return fitting
 
 
 @dataclass(frozen=True, kw_only=True)

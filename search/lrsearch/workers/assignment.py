@@ -10,7 +10,7 @@ class Activity(NamedTuple):
 
     worker: int
     jobs: list[str]
-    """None while it waits for work."""
+    """Empty while it waits for work."""
     patience: float
     """The seconds after which it counts as hung."""
 

@@ -1,4 +1,4 @@
-"""A worker's way into a study. Everything is checked before anything is written."""
+"""A worker's way into a study. The task is checked before anything is written."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from lrsearch.jobs.dispatcher import Death
 from lrsearch.schedules import PEAK, Range
 from lrsearch.store import tables
 from lrsearch.store.database import Database
-from lrsearch.store.housekeeping import set_aside
+from lrsearch.store.housekeeping import check_idle, set_aside
 from lrsearch.store.study import StoredStudy
 from lrsearch.strategy.agenda import Agenda
 from lrsearch.training.devices import assign_devices, is_better_on_cores, usable_devices
@@ -59,6 +59,8 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> WorkerSetup:
     # Optuna refuses tables of another version, which is best learnt before the task has been loaded.
     database.patiently(lambda: tables.has_tables(database) and database.storage, notify)
     existing = None if assignment.fresh else found
+    if found and not existing:
+        database.patiently(lambda: check_idle(found, "set aside"), notify)
 
     options = assignment.options or settings.options
     task, settings = load_allowed_task(settings, assignment.task, options)
@@ -75,22 +77,24 @@ def join(assignment: Assignment, notify: Callable[[str], None]) -> WorkerSetup:
     for note in try_params(task, settings, device) if assignment.leads else ():
         notify(note)
     packs = Packs(task, settings, device, pack_limit(settings, results, assignment.workers or len(devices)))
+    pack = packs.make(usual_values(settings.run_params()), wanted=1)
     is_known = existing and existing.definition.task.fingerprint is not None
-    rehearsal = packs.latest.rehearse(untrained_seeds(settings)[: 1 if is_known else None], test=not is_known)
-    summary = summarise(task, settings, packs.latest, device, rehearsal.untrained)
+    rehearsal = pack.rehearse(untrained_seeds(settings)[: 1 if is_known else None], test=not is_known)
+    summary = summarise(task, settings, pack, device, rehearsal.untrained)
 
     if existing:
         study = existing
     else:
         peak = _peak(settings, task, device, notify)
         if found:
-            notify(f"The earlier study is kept as {set_aside(found)!r}.")
+            notify(f"The earlier study is kept as {database.patiently(lambda: set_aside(found), notify)!r}.")
         study = database.patiently(
             lambda: StoredStudy.create(database, name, settings, summary, peak), notify
         )
-    check_task(study, summary, packs.latest, device)
+    check_task(study, summary, pack, device)
     if assignment.leads:
-        database.patiently(lambda: study.adjust(settings, assignment.insisted, summary), notify)
+        asked = settings if assignment.settings else None
+        database.patiently(lambda: study.adjust(asked, assignment.insisted, summary), notify)
     database.patiently(study.refresh, notify)
 
     agenda = Agenda(study)

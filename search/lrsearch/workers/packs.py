@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lrsearch.config.params import usual_values
 from lrsearch.config.settings import Settings
 from lrsearch.schedules import Choice, Range
 from lrsearch.training.engines.choice import release_memory
@@ -25,7 +24,11 @@ class Packs:
         self._kinds = math.prod(_count(param.space) for param in self._shared)
         self._most_runs = most_runs
         self._packs: dict[str, Pack] = {}
-        self.latest = self.make(usual_values(settings.run_params()), wanted=1)
+        self._can_pack = False
+
+    @property
+    def latest(self) -> Pack:
+        return list(self._packs.values())[-1]
 
     def __iter__(self) -> Iterator[Pack]:
         return iter(list(self._packs.values()))
@@ -34,7 +37,7 @@ class Packs:
         """How many jobs are worth holding at once. `alike` ones are the seeds of a few candidates."""
         if self._kinds == 1:
             return self.latest.size
-        return self._most_runs if self.latest.is_packed and (alike or self._kinds <= MOST_KINDS) else 1
+        return self._most_runs if self._can_pack and (alike or self._kinds <= MOST_KINDS) else 1
 
     def kind(self, params: Mapping[str, Any]) -> str:
         return json.dumps([params.get(param.name, param.space) for param in self._shared])
@@ -48,7 +51,7 @@ class Packs:
     def make(self, params: Mapping[str, Any], wanted: int) -> Pack:
         kind = self.kind(params)
         if self._packs:
-            keeps_empty = self.latest.is_packed and self._kinds <= MOST_KINDS
+            keeps_empty = self._can_pack and self._kinds <= MOST_KINDS
             self._packs = {
                 k: pack for k, pack in self._packs.items() if pack.runs or (keeps_empty and k != kind)
             }
@@ -56,7 +59,7 @@ class Packs:
                 release_memory()
         share = math.ceil(self._most_runs / self._kinds) if self._kinds <= MOST_KINDS else 1
         pack = Pack(self._task, self._training, self._device, max(wanted, share), params)
-        self.latest = self._packs[kind] = pack
+        self._packs[kind], self._can_pack = pack, pack.is_packed
         return pack
 
 

@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from contextlib import suppress
 from queue import SimpleQueue
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from lrsearch.jobs.queue import JobQueue
 
 HAND_BACK_SECONDS = 3.0
+SLOW_START_SECONDS = 60.0
 
 
 class WorkerProcess:
@@ -50,6 +52,7 @@ class WorkerProcess:
         line = sys.stdin.readline()
         threading.Thread(target=self._watch_input, daemon=True).start()
         threading.Thread(target=self._stop_when_asked, daemon=True).start()
+        threading.Thread(target=self._explain_a_slow_start, daemon=True).start()
         try:
             self._work(Assignment(**json.loads(line)))
         except LrsearchError as error:
@@ -84,6 +87,20 @@ class WorkerProcess:
         self._queue = worker.queue
         self._send("ready", {"devices": setup.devices, "options": setup.options})
         worker.work()
+
+    def _explain_a_slow_start(self) -> None:
+        """No trial has begun, so nothing says how long is too long. The user may know."""
+        waited = 0.0
+        while True:
+            time.sleep(pause := waited or SLOW_START_SECONDS)
+            waited += pause
+            if self._queue:
+                return
+            frames = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident or 0])
+            where = hide_known_secrets("".join(traceback.format_list(frames[-4:])).rstrip())
+            self._send(
+                "note", f"A worker is still checking the task after {waited:.0f} s. It is here:\n{where}"
+            )
 
     def _watch_input(self) -> None:
         # Not sys.stdin, whose lock a forked child would inherit held.

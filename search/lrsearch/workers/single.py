@@ -128,7 +128,8 @@ def train_once(
             scored_on=settings.training.scored_on,
             device=device,
             engine=pack.engine_name,
-            params=settings.chosen(spec.params),
+            params=(must_match.settings.chosen(spec.params) if must_match else {})
+            | settings.chosen(spec.params),
             epochs=[
                 SimpleNamespace(**with_accuracy(each.figures(), task.metric_name)) for each in run.history
             ],

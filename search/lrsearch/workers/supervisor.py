@@ -126,7 +126,9 @@ class Supervisor:
 
 def _ending(child: Child, status: int) -> str:
     if child.hung:
-        return f"made no progress for {child.stalled:.0f} s, far longer than an epoch takes"
+        return (
+            f"made no progress for {child.stalled:.0f} s (if an epoch can take that long, raise faults.grace)"
+        )
     if status < 0:
         return f"was killed by signal {-status} ({signal.strsignal(-status)})"
     return f"exited with status {status}"

@@ -23,9 +23,9 @@ from lrsearch.training.fingerprint import fingerprint
 from lrsearch.training.loading import load_task
 from lrsearch.training.loop import Pack
 from lrsearch.training.models import new_model
-from lrsearch.training.optimizers import new_optimizer
+from lrsearch.training.optimizers import check_rate_is_not_searched, new_optimizer
 from lrsearch.training.preflight import preflight
-from lrsearch.training.routing import check_params, configured
+from lrsearch.training.routing import check_params, configured, only_for_the_optimizer
 from lrsearch.training.task import Task, accuracy
 
 UNTRAINED_SEEDS = 8
@@ -68,6 +68,11 @@ def try_params(task: Task, settings: Settings, device: str) -> list[str]:
         except LrsearchError as error:
             where = ", ".join(f"{name} = {values[name]!r}" for name in searched)
             raise LrsearchError(f"With {where}: {error}" if where else str(error)) from None
+    usual, *others = probes(param for param in settings.run_params() if param.is_shared)
+    for name in set(searched) & only_for_the_optimizer(task):
+        other = next(each[name] for each in others if each[name] != usual[name])
+        with users_code("making its optimizer"):
+            check_rate_is_not_searched(configured(task, settings.training, usual)[0], usual, name, other)
     return list(dict.fromkeys(notes))
 
 
@@ -76,7 +81,7 @@ def with_secrets(stored: Mapping[str, Any], known: Mapping[str, Any]) -> dict[st
     options = dict(stored)
     for name, value in stored.items():
         # Stars that the user typed stand where no secret would be.
-        filled = json.loads(json.dumps(value).replace(STARS, "x" * 20))
+        filled = json.loads(json.dumps(value).replace(STARS, "x1" * 10))
         if filled == value or without_secrets(filled, name) != value:
             continue
         variable = f"LRSEARCH_OPTION_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
@@ -152,4 +157,7 @@ def _check_by_repeating(study: StoredStudy, pack: Pack, device: str) -> None:
     steady = on_one_core and trial.attributes["engine"] == pack.engine_name == "torch"
     steady = steady and math.isclose(first_epoch(_NUDGE)[0], repeated[0], rel_tol=10 * _NUDGE)
     if different := differences(_STEADY if steady else _CHAOTIC):
-        raise other_task(study.name, different[0])
+        raise LrsearchError(
+            f"{other_task(study.name, different[0])} If you have changed nothing, this version of lrsearch "
+            "trains or scores the task otherwise than the one that began the study: see its changelog."
+        )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from statistics import median
 
 from lrsearch.dashboard.publishing import Publisher
 from lrsearch.jobs.queue import Job, JobQueue
@@ -34,7 +35,8 @@ class Worker:
     ) -> None:
         self._study, self._packs = setup.study, setup.packs
         self._notify, self._on_result, self._on_activity = notify, on_result, on_activity
-        self._longest_round = setup.epoch_seconds
+        peers = [(t.active[1] - t.active[0]) / t.epochs for t in setup.study.trials if t.score is not None]
+        self._longest_round = max(setup.epoch_seconds, median(peers or [0]))
         self._waiting: list[Job] = []
         """Taken, but with no seat yet in a pack of their kind."""
         self._seats: dict[Run, _Seat] = {}
@@ -48,10 +50,7 @@ class Worker:
             self._announce()
             for job in list(self._waiting):
                 self._seat(job)
-            for pack in self._packs:
-                while pack.notes:
-                    self._notify(pack.notes.pop(0))
-                self._train_epoch(pack)
+            self._train_epochs()
             self._report_and_end()
             self._longest_round = max(self._longest_round, time.monotonic() - started)
 
@@ -74,6 +73,8 @@ class Worker:
 
     def _announce(self, slack: float = 1) -> None:
         patience = max(PATIENCE * max(1.0, self._longest_round), self._study.settings.faults.grace)
+        # In case it was only slow.
+        patience *= 1 + 2 * max((job.claim.hangs for job in self._jobs()), default=0)
         self._on_activity(
             Activity(self.queue.roster.me.number, [job.key for job in self._jobs()], slack * patience)
         )
@@ -88,6 +89,7 @@ class Worker:
                 # Another model or batch size may be far slower than any so far.
                 self._announce(slack=PATIENCE)
                 pack = self._packs.make(params, wanted)
+                self.queue.roster.engine = pack.engine_name
                 forecast = pack.rehearse([job.spec.seed], test=False).epoch_seconds
                 self._longest_round = max(self._longest_round, forecast)
                 self._announce(slack=len(list(self._packs)))
@@ -96,7 +98,16 @@ class Worker:
             self._seats[pack.add(job.spec, job.earlier_checkpoint)] = _Seat(job, pack)
         except BaseException as error:
             job.crash(error)
+            if isinstance(error, PackLost):
+                raise
         self._waiting.remove(job)
+
+    def _train_epochs(self) -> None:
+        """A method of its own, so that no variable keeps a pack's memory from the next."""
+        for pack in self._packs:
+            while pack.notes:
+                self._notify(pack.notes.pop(0))
+            self._train_epoch(pack)
 
     def _train_epoch(self, pack: Pack) -> None:
         try:
@@ -106,7 +117,8 @@ class Worker:
             for run in shrunk.evicted:
                 self._seats.pop(run).job.hand_back(str(shrunk))
         except BaseException as error:
-            self.queue.crash([self._vacate(run) for run in pack.runs], error)
+            ours = [run for run, seat in self._seats.items() if seat.pack is pack]
+            self.queue.crash([self._vacate(run) for run in ours], error)
             if isinstance(error, PackLost):
                 raise
 

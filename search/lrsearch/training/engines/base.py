@@ -7,13 +7,13 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 import torch
 from torch import Tensor, nn
 
-from lrsearch.config.optimizers import BATCH_SIZE, SETTINGS
+from lrsearch.config.optimizers import BATCH_SIZE, OPTIMIZERS, SETTINGS
 from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training.task import Data, Task
 
 # torch.optim.AdamW's defaults. A run's momentum is its first beta.
-ADAM_BETA2 = 0.999
+ADAM_BETA2: float = OPTIMIZERS["adamw"].arguments(momentum=0, weight_decay=0)["betas"][1]
 ADAM_EPSILON = 1e-8
 # The engines that do without `torch.optim` have these written out.
 _OWN_UPDATES, _OWN_SETTINGS = ("sgd", "adamw"), ("momentum", "weight_decay", BATCH_SIZE)

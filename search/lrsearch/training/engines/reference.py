@@ -90,10 +90,12 @@ class TorchEngine:
         }
 
     def set_moments(self, moments: Moments) -> None:
+        groups = self._optimizer.param_groups
+        counts_on_device = any(group.get("fused") or group.get("capturable") for group in groups)
         for name, state in moments.items():
             parameter = self._model.get_parameter(name)
             self._optimizer.state[parameter] = {
-                key: _copied(values, CPU if key == "step" else parameter.device)
+                key: _copied(values, CPU if key == "step" and not counts_on_device else parameter.device)
                 for key, values in state.items()
             }
 
