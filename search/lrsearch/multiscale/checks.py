@@ -10,14 +10,14 @@ from lrsearch.errors import LrsearchError
 from lrsearch.multiscale.boosting import boosted, picture
 from lrsearch.multiscale.task import Multiscale
 from lrsearch.training import fingerprint
+from lrsearch.training.arguments import outputs_first
 from lrsearch.training.data import read, spread
-from lrsearch.training.engines.base import EngineSetup, Moments
-from lrsearch.training.engines.reference import TorchEngine
+from lrsearch.training.engines.base import Moments
 from lrsearch.training.faults import users_code
-from lrsearch.training.models import new_model
+from lrsearch.training.models import new_model, prepared
 from lrsearch.training.preflight import preflight
-from lrsearch.training.randomness import CPU, seeded
-from lrsearch.training.scoring import Scorer
+from lrsearch.training.randomness import seeded
+from lrsearch.training.scoring import one_number
 from lrsearch.training.sketches import digest
 from lrsearch.training.task import Task
 
@@ -36,14 +36,10 @@ def check_grids(task: Task, multiscale: Multiscale, training: TrainingSettings, 
             with users_code("showing its hidden units"):
                 picture(multiscale.units(model), "")
     try:
-        with seeded(0), users_code("counting examples"):
-            counting = multiscale.counting(task)
-            engine = TorchEngine(EngineSetup(counting, training.optimizer, training.batch_size, CPU))
-            engine.start(0, new_model(task, 0), training.values)
-            sample = read(task.train, spread(task.train, _COUNTED_EXAMPLES))
-            Scorer(counting, sample, training.batch_size, CPU).scores(engine, engine.weights(), [0])[
-                0
-            ].checked()
+        with seeded(0), users_code("counting examples"), torch.no_grad():
+            inputs, targets = (part.cpu() for part in read(task.train, spread(task.train, _COUNTED_EXAMPLES)))
+            outputs = new_model(task, 0).eval()(prepared(task, inputs))
+            one_number(outputs_first(multiscale.recognised)(outputs, targets))
     except LrsearchError as error:
         raise LrsearchError(f"Multiscale.recognised, which works as a metric does, failed. {error}") from None
 

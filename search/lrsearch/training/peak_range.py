@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lrsearch.config.optimizers import OPTIMIZERS
 from lrsearch.config.runs import derive_seed
 from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
@@ -48,7 +49,8 @@ def find_peak_range(
     task, training = configured(task, training, params)
     task, params = staged(task, training, where), {**training.values, **(params or {})}
     with users_code("making its optimizer"):
-        usual = highest_rate(new_optimizer(task, training.optimizer, new_model(task, seed), params))
+        own = task.optimizer and highest_rate(new_optimizer(task, None, new_model(task, seed), params))
+    usual = own or OPTIMIZERS[str(training.optimizer)].usual_rate
     first = min(max(round(2 * math.log10(usual)), _LOWEST_STEP), _HIGHEST_STEP)
     engine = choose_engine(task, training, where, most_runs=1).engine
     limit = LossLimit(task, training.batch_size, where)

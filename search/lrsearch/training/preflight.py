@@ -1,12 +1,11 @@
 """Tries a task on a few telling batches, so that its faults show once, before any trial is spent.
 
-The metric needs whole data sets, and is left to `Pack.rehearse`.
+Whole updates and whole data sets need the engine itself, and are left to `Pack.rehearse`.
 """
 
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -17,9 +16,7 @@ from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
 from lrsearch.training.arguments import takes_targets_first
 from lrsearch.training.data import read, size, spread
-from lrsearch.training.engines.base import EngineSetup
 from lrsearch.training.engines.choice import engine_name
-from lrsearch.training.engines.reference import TorchEngine
 from lrsearch.training.faults import described, users_code
 from lrsearch.training.models import frozen_layers, loss_on, new_model, prepared
 from lrsearch.training.optimizers import check_rate_is_heeded
@@ -55,13 +52,13 @@ def preflight(
 
         examples, batch_size = size(task.train), training.batch_size
         with users_code("training on a batch"):
-            _try_update(task, model, training, min(batch_size, examples), where)
+            _try_update(task, model, min(batch_size, examples), where)
         if examples > batch_size and (last := examples % batch_size):
             with users_code(
                 f"training on an epoch's last batch, which holds {last} of the {examples} examples at "
                 f"training.batch_size = {batch_size} (another batch size avoids that)"
             ):
-                _try_update(task, model, training, last, where)
+                _try_update(task, model, last, where)
 
         if task.optimizer:
             with users_code("trying its optimizer"):
@@ -112,9 +109,7 @@ def _checked_model(task: Task) -> nn.Module:
     return model
 
 
-def _try_update(
-    task: Task, model: nn.Module, training: TrainingSettings, count: int, device: torch.device
-) -> None:
+def _try_update(task: Task, model: nn.Module, count: int, device: torch.device) -> None:
     inputs, targets = read(task.train, _telling_rows(task.train, count))
     outputs = _outputs(task, model, inputs.to(device))
     if task.loss is cross_entropy and (outputs.ndim < 2 or outputs.shape[1] < 2):
@@ -132,12 +127,7 @@ def _try_update(
             f"An untrained model must have a finite loss; got {loss.item()}. Is there NaN in the data?"
         )
     _check_pairing(task, outputs.detach(), targets.to(device))
-    # The update itself, as the engine makes it, at a rate of 0.
-    engine = TorchEngine(
-        EngineSetup(replace(task, train=(inputs, targets)), training.optimizer, count, device)
-    )
-    engine.start(0, model, training.values)
-    engine.advance(torch.arange(count)[None], torch.zeros(1, 1, dtype=torch.float64))
+    torch.autograd.backward(loss)
 
 
 def _check_pairing(task: Task, outputs: Tensor, targets: Tensor) -> None:
