@@ -27,7 +27,7 @@ from lrsearch.records.trials import RESULTS
 from lrsearch.store.database import Database
 from lrsearch.store.roster import read_workers
 from lrsearch.store.study import StoredStudy
-from tests.support.commands import Command, write_toy_study
+from tests.support.commands import TOY_TASK, Command, write_toy_study
 from tests.support.postgres import Postgres
 
 NAME = "soak"
@@ -52,7 +52,12 @@ class Fleet:
     """Workers as compose runs them: one command each, which supervises one training process."""
 
     def __init__(self, options: argparse.Namespace, folder: Path, storage: str) -> None:
-        study = write_toy_study(folder, NAME, trials=options.trials)
+        # Whichever worker becomes the oldest imports optuna-dashboard, and with it scikit-learn if that is
+        # installed. Those 100 MB come once and are no leak, so every worker has them from the start.
+        (task := Path(folder) / "soak_task.py").write_text(
+            "import optuna_dashboard\n" + Path(TOY_TASK.rpartition(":")[0]).read_text()
+        )
+        study = write_toy_study(folder, NAME, trials=options.trials, task=f"{task}:task")
         settings = (f"seed={options.seed}", f"sampler={options.sampler}", f"faults.grace={options.grace}")
         self._arguments = ["run", study, "--workers=1", "--device=cpu", *(f"--set={s}" for s in settings)]
         self._env = {"LRSEARCH_STORAGE": storage, "LRSEARCH_CHECKPOINT_DIR": str(folder)}

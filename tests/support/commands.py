@@ -13,11 +13,13 @@ TOY_TASK = f"{Path(__file__).with_name('toy_task.py')}:task"
 PEAKS = "{ low = 0.1, high = 0.5, log = true }"
 
 
-def write_toy_study(folder, name="toy", *, trials=6, epochs=3, seeds=0, pause=0.0, peak=PEAKS, more=""):
+def write_toy_study(
+    folder, name="toy", *, trials=6, epochs=3, seeds=0, pause=0.0, peak=PEAKS, task=TOY_TASK, more=""
+):
     """A study of the toy task, with two updates an epoch and a short grace period."""
     path = Path(folder) / f"{name}.toml"
     path.write_text(
-        f"task = {json.dumps(TOY_TASK)}\n"
+        f"task = {json.dumps(task)}\n"
         f"trials = {trials}\n"
         f"options.pause = {pause}\n"
         f"training.epochs = {epochs}\n"
