@@ -42,7 +42,9 @@ def run(overrides=None, **more):
 
 @pytest.mark.parametrize(("optimizer", "scale"), [("sgd", 1000), ("adamw", 0.01)])
 def test_the_default_range_suits_the_task_and_the_optimizer(optimizer, scale):
-    assert run({"training.optimizer": optimizer, "options.scale": scale, "training.epochs": 20}).score < 0.3
+    best = run({"training.optimizer": optimizer, "options.scale": scale, "training.epochs": 20})
+    assert best.score < 0.3
+    assert min(row["peak"] for row in best.trials) < 0.01
 
 
 def test_a_constant_metric_gets_no_advice_and_an_exit_status_of_one(lrsearch_command):

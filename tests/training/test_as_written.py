@@ -44,8 +44,7 @@ class Tagger(nn.Embedding):
 )
 def test_accuracy_ignores_the_labels_that_the_loss_ignores(padding, loss, engine):
     tokens = torch.randint(1, 12, (200, 8), generator=torch.Generator().manual_seed(0))
-    tokens[:, 2:] = 0
-    tagged = tokens, (1 + tokens % 3).masked_fill(tokens == 0, padding)
+    tagged = tokens, (1 + tokens % 3).masked_fill(torch.arange(8) >= 2, padding)
     task = toy_task(lambda: Tagger(12, 4), train=tagged, validation=tagged, test=None, loss=loss)
     assert train_alone(task, settings(engine=engine), spec(peak=2))[0].history[-1].score == 1
 
