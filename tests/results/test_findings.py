@@ -218,6 +218,13 @@ def test_nothing_is_advised_when_nothing_beats_the_untrained_model(seeds, noise)
     assert study_note(Summary(study)).startswith("## Nothing learnt")
 
 
+@pytest.mark.parametrize("seeds", [0, 4])
+def test_sitting_exactly_at_chance_is_no_learning_though_the_untrained_mean_is_lower(seeds):
+    play(lambda spec: 0.25, {"confirm.seeds": seeds}, untrained=[0.26, 0.24, 0.21, 0.22])
+    with pytest.raises(lrsearch.LrsearchError, match="Nothing learnt"):
+        lrsearch.best("study")
+
+
 def test_scores_that_are_pure_noise_seldom_pass_for_learning():
     generator = np.random.default_rng(0)
 

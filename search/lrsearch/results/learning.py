@@ -37,9 +37,10 @@ def _beats_all(task: TaskSummary, score: float) -> bool:
 def _settles_above(task: TaskSummary, scores: Sequence[float]) -> bool:
     """Where one class is rare, an untrained model that happens to favour either can score anything at all.
 
-    Training then shows in scores that agree far better than those do, and lie above their mean.
+    Training then shows in scores that agree far better than those do, and lie well above their mean. Scores
+    that agree exactly are those of a model that always gives one answer.
     """
     if len(scores) < 2 or len(task.untrained) < 2:
         return False
-    steady = stdev(scores) < stdev(task.untrained) / _STEADIER
-    return steady and task.sign * fmean(scores) > task.sign * fmean(task.untrained)
+    luck, lead = stdev(task.untrained), task.sign * (fmean(scores) - fmean(task.untrained))
+    return 0 < stdev(scores) < luck / _STEADIER and lead > luck / 2
