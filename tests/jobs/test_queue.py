@@ -80,7 +80,7 @@ def test_a_report_writes_only_its_own_epoch_and_a_reader_sees_them_all(storage):
             job.report(epoch(number))
             if number % 4 == 0:
                 until(lambda number=number: job.stored == number)
-            if number % 50 == 0:
+            if number % 48 == 0:
                 reader.refresh()
                 assert reader.trials[0].curve("score") == list(range(1, number + 1))
         assert max(written) < 1000

@@ -9,7 +9,7 @@ from tests.support.studies import Player
 from tests.workers.test_faults import stored_trials
 
 TASK = """
-import ctypes, re, sys, time, torch, lrsearch
+import ctypes, pathlib, re, sys, time, torch, lrsearch
 from torch import nn
 
 inputs = torch.randn(256, 4, generator=torch.Generator().manual_seed(0))
@@ -19,6 +19,10 @@ pauses = [14]
 
 def misbehave(how):
     if how == "dawdle":
+        # The patience grows on a busy machine, so the first attempt waits for however long it is.
+        if not (tried := pathlib.Path(__file__).with_name("tried")).exists():
+            tried.touch()
+            time.sleep(600)
         return time.sleep(pauses.pop() if pauses else 0)
     if how == "exit":
         sys.exit(0)
