@@ -96,7 +96,7 @@ def _time_overview(storage: str) -> None:
 
 def _time_publishing(storage: str, trials: int, epochs: int) -> None:
     with closing(Database(storage)) as database:
-        publisher = Publisher(StoredStudy.open(database, "large"))
+        publisher = Publisher(StoredStudy.open(database, "large"), print)
 
         def timed() -> float:
             started = time.perf_counter()
