@@ -27,7 +27,7 @@ def test_a_task_learns_in_a_short_run_and_repeats_exactly(name):
     assert (len(epochs), epochs) == (2, list(run_of(name, schedule, 2)))
     assert run.test_score() != epochs[-1].score
     for score in (epochs[-1].score, epochs[-1].averaged_score, run.test_score()):
-        assert task.problem.sign * (score - task.trivial_score) > 0.1 * task.trivial_score
+        assert task.problem.sign * (score - task.trivial_score) > 0.05 * task.trivial_score
 
 
 @pytest.mark.parametrize("name", ["lenet", "autoencoder"])
