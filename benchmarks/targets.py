@@ -31,7 +31,8 @@ from lrsearch.training.devices import assign_devices
 from lrsearch.training.loading import load_task
 from lrsearch.training.task import Task
 from lrsearch.workers.assignment import Assignment
-from lrsearch.workers.joining import join
+from lrsearch.workers.joining import Joining
+from lrsearch.workers.task_setup import set_up_task
 from lrsearch.workers.worker import Worker
 from tests.dashboard.browsing import dashboard
 from tests.support.commands import Command, until
@@ -122,7 +123,7 @@ def _confirmed(schedule: lrsearch.Schedule) -> float:
 
 
 def workers(folder: Path) -> Rows:
-    imports = "import lrsearch.workers.joining, lrsearch.workers.worker, numba, psutil"
+    imports = "import lrsearch.workers.task_setup, lrsearch.workers.worker, numba, psutil"
     resident = "print(psutil.Process().memory_info().rss)"
     bare = int(subprocess.check_output([sys.executable, "-c", f"{imports}; {resident}"]))
     paces = {}
@@ -175,7 +176,7 @@ def _upkeep_share(storage: str, seconds: float = 40) -> float:
     """All of a worker's time on one core that is not spent inside training epochs."""
     study = StoredStudy.open(Database(storage), "large")
     study.adjust(study.settings.model_copy(update={"trials": 3000}))
-    setup = join(Assignment(storage, "large", device="cpu", workers=1), print)
+    setup = set_up_task(Joining(Assignment(storage, "large", device="cpu", workers=1), print))
     train_epoch, training = setup.packs.latest.train_epoch, []
 
     def timed_epoch() -> None:

@@ -52,9 +52,9 @@ def lrsearch_command(tmp_path):
     """Starts `lrsearch` in the test's folder. Whatever still runs afterwards is killed."""
     started = []
 
-    def start(*arguments, env=None):
+    def start(*arguments, env=None, **more):
         env = {"LRSEARCH_CHECKPOINT_DIR": str(tmp_path / "checkpoints")} | (env or {})
-        started.append(Command(*arguments, cwd=tmp_path, env=env))
+        started.append(Command(*arguments, cwd=tmp_path, env=env, **more))
         return started[-1]
 
     yield start

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 from lrsearch.errors import LrsearchError
 
 if TYPE_CHECKING:
-    from lrsearch.api import best, delete, extend, rename, run, status, studies, train, work
+    from lrsearch.api import best, delete, extend, rename, run, status, studies, train, tune, work
+    from lrsearch.integrations.trial import LoopTrial
     from lrsearch.multiscale.task import Multiscale
     from lrsearch.schedules import Schedule
     from lrsearch.strategy.pruner import SchedulePruner
     from lrsearch.training.task import Task
 
 __all__ = [
+    "LoopTrial",
     "LrsearchError",
     "Multiscale",
     "Schedule",
@@ -26,11 +28,13 @@ __all__ = [
     "status",
     "studies",
     "train",
+    "tune",
     "work",
 ]
 
 # torch and Optuna take seconds to import, so each name loads on first use.
 _HOMES = {
+    "LoopTrial": "lrsearch.integrations.trial",
     "Multiscale": "lrsearch.multiscale.task",
     "Schedule": "lrsearch.schedules",
     "SchedulePruner": "lrsearch.strategy.pruner",

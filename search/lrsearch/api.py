@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from lrsearch.config.files import StudyFile, find_study_file, load_study_file, locate_task
 from lrsearch.config.overrides import override
@@ -15,7 +15,7 @@ from lrsearch.config.runs import RunSpec
 from lrsearch.config.section import normal_key
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.config.spaces import usual_value
-from lrsearch.errors import LrsearchError
+from lrsearch.errors import OWN_LOOP, LrsearchError
 from lrsearch.records.trials import Trial
 from lrsearch.results import status as status_data
 from lrsearch.results.best import Best
@@ -28,10 +28,12 @@ from lrsearch.store.study import StoredStudy
 from lrsearch.workers.assignment import Assignment
 
 if TYPE_CHECKING:
+    from lrsearch.integrations.loop import Function
     from lrsearch.workers.single import Training
 
 MOST_WORKERS = 1024
 LARGEST_SEED = 2**63 - 1
+TRIALS_OF_TUNE = 20
 
 
 def run(
@@ -60,10 +62,59 @@ def run(
     check_name(name)
     # Stored as seen from here, so that the commands which a verdict suggests work from here.
     task = os.path.relpath(file.task) if names_a_file(file.task) else file.task
-    settings = file.settings.to_dict() | {"task": task}
+    settings = file.settings.to_dict() | {file.settings.task_key: task}
     return _work(
         name, file.task, workers, device, storage, quiet, settings=settings, changed=changes, fresh=fresh
     )
+
+
+def tune(
+    train: "Function",
+    *,
+    name: str,
+    direction: Literal["maximize", "minimize"],
+    steps: int | None = None,
+    epochs: int | None = None,
+    trials: int | None = None,
+    today: Schedule | str | None = None,
+    params: Mapping[str, Any] | None = None,
+    metric: str | None = None,
+    timeout: float | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    storage: str | None = None,
+    fresh: bool = False,
+    quiet: bool = False,
+) -> Best:
+    """Find the best schedule for `train(trial)`, a training loop of your own, by calling it in this process.
+
+    A full run has `steps` updates, or else `epochs`. `today` is the schedule that you use now, which the
+    verdict must beat. `params` are searched too, and reach the function as `trial.params`. `metric` is what
+    to call its scores. The rest is as for `run`. The same call, here or elsewhere, goes on with the study.
+    """
+    if not callable(train):
+        raise LrsearchError(f"tune takes a function, train(trial); got a {type(train).__name__}.")
+    if (steps is None) == (epochs is None):
+        raise LrsearchError("Give the length of a full run: either steps or epochs.")
+    check_name(name)
+    keys = {
+        "direction": direction,
+        "metric": metric,
+        "params": params and dict(params),
+        "training.steps": steps,
+        "training.epochs": epochs,
+        "schedules.named.today": today,
+        "trials": trials,
+        "timeout": timeout,
+    }
+    changes = {**(overrides or {}), **_given(keys)}
+    settings = override({"loop": getattr(train, "__name__", "train"), "trials": TRIALS_OF_TUNE}, changes)
+    settings.check_runnable()
+    insisted = [normal_key(key) for key in changes]
+    assignment = Assignment(Database(storage).secret_url, name, settings.to_dict(), insisted, fresh=fresh)
+
+    from lrsearch.workers.loops.in_process import tune_here
+
+    return tune_here(train, settings, assignment, quiet)
 
 
 def work(
@@ -171,8 +222,10 @@ def train(
         }
         options = (source.settings.options if source else {}) | given
 
-    from lrsearch.workers.single import train_once
+    from lrsearch.workers.single import train_loop_once, train_once
 
+    if settings.loop:
+        return train_loop_once(settings, task, make_spec(settings), device, notify, must_match)
     return train_once(settings, task, make_spec, device, notify, options, must_match)
 
 
@@ -211,7 +264,7 @@ def _stored(name: str, storage: str | None) -> Iterator[StoredStudy]:
         yield StoredStudy.open(database, name)
 
 
-def _given(values: dict[str, object]) -> dict[str, object]:
+def _given(values: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
 
 
@@ -228,7 +281,7 @@ def _refuse_objects(*names: object) -> None:
         if not isinstance(name, str | os.PathLike | None):
             raise LrsearchError(
                 f"Expected a name or a path; got a {type(name).__name__}. Workers are separate processes, "
-                'so a task lives in a file, which the study file names: task = "my_task.py:task".'
+                f'so a task lives in a file, which the study file names: task = "my_task.py:task". {OWN_LOOP}'
             )
 
 

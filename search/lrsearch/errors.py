@@ -5,6 +5,9 @@ from difflib import get_close_matches
 
 from lrsearch.passwords import hide_secrets
 
+OWN_LOOP = "To train in a way of your own, hand your loop to lrsearch.tune: see docs/your-own-loop.md."
+"""For what a `Task` refuses."""
+
 
 class LrsearchError(ValueError):
     """Something the user can fix. The message names the cause; the command prints it with no traceback."""

@@ -14,7 +14,8 @@ from lrsearch.dashboard.page import offline_report
 from lrsearch.store.database import Database
 from lrsearch.training.loop import Pack
 from lrsearch.workers.assignment import Assignment
-from lrsearch.workers.joining import join
+from lrsearch.workers.joining import Joining
+from lrsearch.workers.task_setup import set_up_task
 from lrsearch.workers.worker import Worker
 from tests.dashboard.studies import MARKUP, Page
 from tests.workers.test_faults import assert_exactly
@@ -115,8 +116,11 @@ def test_runs_that_can_share_a_pack_do_and_each_equals_the_run_alone(
     monkeypatch.setattr(Pack, "train_epoch", lambda pack: together.append(pack.runs) or train_epoch(pack))
     overrides = SMALL | searched | {"training.engine": "packed", "training.pack": 4, "pruner": "none"}
     file = load_study_file("mine.toml", overrides)
-    setup = join(
-        Assignment(sqlite, "mine", file.settings.to_dict(), task=file.task, device="cpu", workers=1), print
+    setup = set_up_task(
+        Joining(
+            Assignment(sqlite, "mine", file.settings.to_dict(), task=file.task, device="cpu", workers=1),
+            print,
+        )
     )
     worker = Worker(setup, print, lambda: None, lambda activity: None)
     worker.work()

@@ -31,7 +31,7 @@ def test_a_silent_workers_job_is_retried_with_the_same_run_and_its_late_result_i
 
     outlast(other, 1)
     retry = other.claim()
-    assert (retry.trial.spec, retry.earlier_ids) == (first.trial.spec, [first.trial.id])
+    assert (retry.trial.spec, [each.id for each in retry.earlier]) == (first.trial.spec, [first.trial.id])
     with pytest.raises(UpdateFinishedTrialError):
         silent.finish(first, 0.99)
     other.finish(retry, 0.5)

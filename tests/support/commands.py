@@ -32,12 +32,12 @@ def write_toy_study(
 
 
 class Command:
-    """`lrsearch ARGUMENTS`, started in the background."""
+    """`lrsearch ARGUMENTS`, or another `program` of this environment, started in the background."""
 
-    def __init__(self, *arguments, cwd=None, env=None):
+    def __init__(self, *arguments, cwd=None, env=None, program="lrsearch"):
         self._out, self._err = tempfile.TemporaryFile("a+"), tempfile.TemporaryFile("a+")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [Path(sys.executable).with_name("lrsearch"), *map(str, arguments)],
+            [Path(sys.executable).with_name(program), *map(str, arguments)],
             cwd=cwd,
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,

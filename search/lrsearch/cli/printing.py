@@ -106,7 +106,8 @@ def show_training(training: "Training", as_json: bool) -> None:
     if as_json:
         _json(training.to_dict())
     elif training.diverged:
-        _say(f"{training.schedule.label()} diverged in epoch {len(training.epochs) + 1}.")
+        when = "before report" if training.model is None else "in epoch"
+        _say(f"{training.schedule.label()} diverged {when} {len(training.epochs) + 1}.")
     else:
         scores = {training.scored_on: training.score, "test": training.test_score}
         where = f"{training.engine} engine on {training.device}"

@@ -66,6 +66,10 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
         if isinstance(table.get("options"), dict):
             table["options"] = _locate_data(table["options"], path.resolve().parent)
         settings = override(table, overrides or {})
+        if settings.is_from_tune:
+            raise LrsearchError(
+                f'loop names a function in a file, as in "train.py:train"; got {settings.task!r}.'
+            )
         # What is still relative came from the command line.
         settings = settings.model_copy(update={"options": _locate_data(settings.options, Path.cwd())})
     except LrsearchError as error:

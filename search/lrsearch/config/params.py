@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from lrsearch.config.optimizers import BATCH_SIZE
 from lrsearch.config.section import normal_keys
 from lrsearch.config.spaces import read_space, usual_value, write_space
 from lrsearch.errors import LrsearchError
@@ -47,7 +46,7 @@ class Param:
 
 
 def usual_values(params: Iterable[Param]) -> dict[str, Any]:
-    """For a run that nobody samples: the middle of each range, and the first of each list."""
+    """For a run that nobody samples."""
     return {param.name: usual_value(param.space) for param in params}
 
 
@@ -98,8 +97,6 @@ def write_params(spaces: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_param(name: str, written: Any) -> Any:
-    if name == BATCH_SIZE:
-        raise LrsearchError(f"It belongs under [training], as training.{name}.")
     if not name.isidentifier() or name in _TAKEN:
         why = "lrsearch uses that name itself" if name in _TAKEN else "That cannot be the name of an argument"
         raise LrsearchError(f"{why}. Choose another.")

@@ -9,11 +9,14 @@ from pydantic import (
     JsonValue,
     PlainSerializer,
     PlainValidator,
+    SerializerFunctionWrapHandler,
     ValidationInfo,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
+from lrsearch.config.loops import check_for_loop, check_for_task
 from lrsearch.config.params import Param, read_params, usual_values, write_params
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.schedules import ScheduleSettings
@@ -26,6 +29,7 @@ from lrsearch.schedules import Schedule
 
 MOST_TRIALS = 100_000
 MOST_SEEDS = 1_000
+LOOP_ROUNDS = 20
 
 _PLAIN = Technique()
 
@@ -79,6 +83,13 @@ class FaultSettings(Section):
 
 class Settings(Section):
     task: Annotated[str, AfterValidator(_read_task)] = "lenet"
+    """For a loop, the same as `loop`."""
+    loop: str | None = None
+    """A function that trains by itself: `FILE.py:NAME`, or only a name where `tune` was handed it."""
+    direction: Annotated[Literal["maximize", "minimize"] | None, ANY_CASE] = None
+    """Of a loop's scores. A task has its own, as it has a metric."""
+    metric: str | None = Field(default=None, min_length=1, max_length=100)
+    """What to call a loop's scores."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """Keyword arguments for the function that makes the task."""
     params: Annotated[dict[str, Any], PlainValidator(read_params), PlainSerializer(write_params)] = Field(
@@ -98,15 +109,44 @@ class Settings(Section):
     confirm: ConfirmSettings = ConfirmSettings()
     faults: FaultSettings = FaultSettings()
 
+    @classmethod
+    def arrange(cls, table: dict[str, Any]) -> dict[str, Any]:
+        if table.get("loop") is None:
+            return super().arrange(table)
+        if "task" in table or not isinstance(table["loop"], str):
+            raise LrsearchError('Give either task, or loop = "FILE.py:NAME" in its place.')
+        return super().arrange(table) | {"task": table["loop"]}
+
+    @model_serializer(mode="wrap")
+    def _as_written(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        table: dict[str, Any] = dump(self)
+        del table["task" if self.loop else "loop"]
+        return table | {self.task_key: self.task}
+
     @field_validator("options")
     @classmethod
     def _any_case_unless_the_users_own(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         return options if names_a_file(info.data.get("task", "")) else normal_keys(options)
 
     @model_validator(mode="after")
-    def _technique_fits(self) -> Self:
+    def _parts_fit(self) -> Self:
+        (check_for_loop if self.loop else check_for_task)(self)
         self.multiscale.check_length(self.training.epochs)
         return self
+
+    @property
+    def task_key(self) -> str:
+        return "loop" if self.loop else "task"
+
+    @property
+    def is_from_tune(self) -> bool:
+        """Whether only the program that called `tune` has the function to train."""
+        return bool(self.loop) and not names_a_file(self.task)
+
+    @property
+    def rounds(self) -> int:
+        """At how many evenly spaced points of a run the pruner can compare it with others."""
+        return LOOP_ROUNDS if self.loop else self.training.epochs
 
     @property
     def technique(self) -> Technique:

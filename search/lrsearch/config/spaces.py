@@ -16,7 +16,7 @@ Check: TypeAlias = Callable[[Any], Any]
 
 MOST_CHOICES = 256
 
-_RANGE_KEYS = ("low", "high", "log")
+_RANGE_KEYS = ("low", "high", "log", "today")
 _RANGE_FORM = "{ low = ..., high = ... }"
 
 
@@ -73,13 +73,17 @@ def _read_range(written: dict[str, Any], check: Check, integer: bool) -> Any:
         raise LrsearchError(f"A range's low must not be above its high; got low = {low}, high = {high}.")
     if log and low <= 0:
         raise LrsearchError(f"A range with log = true must start above 0; got low = {low}.")
-    return low if low == high else Range(low, high, log=log, integer=integer)
+    today = check(_unquoted(written["today"])) if "today" in written else None
+    if not isinstance(today, (int if integer else int | float) | None):
+        raise LrsearchError(f"today must be a number of the range's kind; got {today!r}.")
+    return low if low == high else Range(low, high, log=log, integer=integer, today=today)
 
 
 def write_space(space: Any) -> Any:
     """The plain data that `read_space` reads back."""
     if isinstance(space, Range):
-        return {"low": space.low, "high": space.high, "log": space.log}
+        today = {} if space.today is None else {"today": space.today}
+        return {"low": space.low, "high": space.high, "log": space.log} | today
     if isinstance(space, Choice):
         return list(space.options)
     return list(space) if isinstance(space, tuple) else space
@@ -95,8 +99,10 @@ def point_in(space: float | Range, position: float = 0.5) -> float:
 
 
 def usual_value(space: Any) -> Any:
-    """The middle of a range, or the first of a list."""
+    """Today's value or else the middle of a range, or the first of a list."""
     if isinstance(space, Range):
+        if space.today is not None:
+            return space.today
         return round(point_in(space)) if space.integer else point_in(space)
     return space.options[0] if isinstance(space, Choice) else space
 

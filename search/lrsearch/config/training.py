@@ -18,7 +18,8 @@ from lrsearch.config.optimizers import BATCH_SIZE, DEFAULT_OPTIMIZER, OPTIMIZERS
 from lrsearch.config.params import Param, argument_names, usual_values
 from lrsearch.config.section import ANY_CASE, Section, Whole
 from lrsearch.config.spaces import read_space, write_space
-from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.errors import OWN_LOOP, LrsearchError, unknown_name
+from lrsearch.schedules.parameters import MOST_UPDATES
 
 MOST_EPOCHS = 10_000
 MOST_PACKED = 1_024
@@ -42,6 +43,8 @@ def _read_optimizer(written: Any) -> str | None:
 
 class TrainingSettings(Section):
     epochs: Whole = Field(default=8, ge=1, le=MOST_EPOCHS)
+    steps: Whole | None = Field(default=None, ge=1, le=MOST_UPDATES)
+    """The updates of a loop that has no epochs."""
     optimizer: Annotated[str | None, PlainValidator(_read_optimizer)] = None
     """None leaves it to the task: its own if it has one, or else the default."""
     spaces: dict[str, Any]
@@ -60,18 +63,29 @@ class TrainingSettings(Section):
 
     @classmethod
     def arrange(cls, table: dict[str, Any]) -> dict[str, Any]:
+        for key in table.keys() - cls.known_keys():
+            raise LrsearchError(f"{unknown_name('key', key, cls.known_keys())} {OWN_LOOP}")
         spaces = {
             name: read_space(table[name], partial(each.check, name), integer=each.integer, lists=each.integer)
             for name, each in SETTINGS.items()
             if name in table
         }
-        return super().arrange(table) | {"spaces": spaces}
+        return table | {"spaces": spaces}
 
     @model_serializer(mode="wrap")
     def _as_written(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         table: dict[str, Any] = dump(self)
-        del table["spaces"]
+        del table["spaces"], table["epochs" if self.steps else "steps"]
         return table | {name: write_space(space) for name, space in self.spaces.items()}
+
+    @property
+    def unit(self) -> Literal["step", "epoch"]:
+        return "step" if self.steps else "epoch"
+
+    @property
+    def length(self) -> int:
+        """Of a full run, in its `unit`."""
+        return self.steps or self.epochs
 
     @property
     def scored_on(self) -> Literal["validation", "test"]:

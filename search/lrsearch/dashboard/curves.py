@@ -37,13 +37,11 @@ def scores_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
 
 def training_figure(summary: Summary, lines: Sequence[Line], *, rates: bool = True) -> Figure:
     """Rates, loss and score, one above the other."""
-    panels = [
-        _history_panel(lines, "loss", "Training loss"),
-        _history_panel(lines, "score", score_name(summary)),
-    ]
-    if not rates:
-        return _stacked(summary, panels, heights=(2, 3))
-    return _stacked(summary, [_rates_panel(summary, lines), *panels], heights=(3, 3, 4))
+    panels = [_rates_panel(summary, lines)] if rates else []
+    if not summary.definition.settings.loop:
+        panels.append(_history_panel(lines, "loss", "Training loss"))
+    panels.append(_history_panel(lines, "score", score_name(summary)))
+    return _stacked(summary, panels, heights=(*[3] * (len(panels) - 1), 4))
 
 
 def _stacked(summary: Summary, panels: list[Panel], heights: Sequence[int] = (1,)) -> Figure:
@@ -56,14 +54,14 @@ def _stacked(summary: Summary, panels: list[Panel], heights: Sequence[int] = (1,
         # One legend entry for each line, which hides it in all panels.
         in_legend = {"showlegend": False} if suffix else {}
         traces += [trace | in_legend | {"yaxis": f"y{suffix}"} for trace in drawn]
-    epochs = summary.definition.settings.training.epochs
-    ticks = {"dtick": 1} if epochs <= 8 else {}
-    epoch_axis = axis("Epoch", (0, epochs * 1.005), anchor=f"y{suffixes[-1]}", **ticks)
-    return figure(traces, xaxis=epoch_axis, showlegend=True, **axes)
+    training = summary.definition.settings.training
+    ticks = {"dtick": 1} if training.length <= 8 else {}
+    along = axis(training.unit.capitalize(), (0, training.length * 1.005), anchor=f"y{suffixes[-1]}", **ticks)
+    return figure(traces, xaxis=along, showlegend=True, **axes)
 
 
 def _rates_panel(summary: Summary, lines: Sequence[Line]) -> Panel:
-    epochs, traces = summary.definition.settings.training.epochs, []
+    length, traces = summary.definition.settings.training.length, []
     for line in lines:
         updates = line.trial.updates
         rates = line.trial.schedule.rates(updates)
@@ -73,7 +71,7 @@ def _rates_panel(summary: Summary, lines: Sequence[Line]) -> Panel:
         else:
             steps = np.union1d(np.linspace(0, updates - 1, MOST_POINTS).astype(int), rates.argmax())
         trace = _trace(line, "rates", "rate %{y:.3~g}")
-        trace |= {"x": rounded(steps * epochs / updates), "y": rounded(rates[np.minimum(steps, updates - 1)])}
+        trace |= {"x": rounded(steps * length / updates), "y": rounded(rates[np.minimum(steps, updates - 1)])}
         trace["line"]["shape"] = "hv" if stairs else "linear"
         if line.leads:
             trace |= {"fill": "tozeroy", "fillcolor": translucent(line.colour, 0.1)}
@@ -89,11 +87,10 @@ def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
     for line in lines:
         if not line.runs or not line.runs[0].epochs:
             continue
-        longest = max(run.epochs for run in line.runs)
-        epochs = np.array(thinned(range(1, longest + 1), MOST_POINTS))
+        x = thinned(max(line.runs, key=lambda run: run.epochs).positions, MOST_POINTS)
         # A run that a stopping rule has ended keeps its last value.
-        values = np.array([np.take(run.curve(field), epochs - 1, mode="clip") for run in line.runs])
-        mean, x = values.mean(axis=0), epochs.tolist()
+        values = np.array([np.interp(x, run.positions, run.curve(field)) for run in line.runs])
+        mean = values.mean(axis=0)
         trace = _trace(line, field, "%{y}") | {"x": x, "y": rounded(mean, 5)}
         means.append(trace | ({"mode": "lines+markers"} if len(x) == 1 else {}))
         spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
@@ -110,6 +107,7 @@ def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
 
 
 def _trace(line: Line, panel: str, hover: str) -> dict[str, Any]:
+    where = "step %{x:d}" if line.trial.study.settings.training.steps else "epoch %{x:.3~r}"
     return {
         # The id lets Plotly keep a line hidden when an update changes the order.
         "uid": f"{panel}-{line.trial.number}",
@@ -117,11 +115,11 @@ def _trace(line: Line, panel: str, hover: str) -> dict[str, Any]:
         "legendgroup": str(line.trial.number),
         "mode": "lines",
         "line": {"color": line.colour, "dash": line.dash, "width": 3 if line.leads else 1.7},
-        "hovertemplate": "%{fullData.name}<br>epoch %{x:.3~r}: " + hover + "<extra></extra>",
+        "hovertemplate": f"%{{fullData.name}}<br>{where}: {hover}<extra></extra>",
     }
 
 
-def _band(line: Line, panel: str, x: list[int], low: list[float], high: list[float]) -> dict[str, Any]:
+def _band(line: Line, panel: str, x: list[float], low: list[float], high: list[float]) -> dict[str, Any]:
     return {
         "uid": f"{panel}-band-{line.trial.number}",
         "legendgroup": str(line.trial.number),

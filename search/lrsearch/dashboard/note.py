@@ -14,6 +14,8 @@ _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 
 
 def pruning_signal(summary: Summary) -> str:
+    if summary.definition.settings.loop:
+        return f"Each {summary.definition.task.metric} that the loop reported, at the update it had reached."
     return (
         f"A pruning signal: the {summary.definition.task.metric} of each epoch's averaged weights. "
         "It flatters a schedule whose rate is still high. "

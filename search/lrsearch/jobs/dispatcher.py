@@ -21,10 +21,12 @@ class Claim:
     """A running trial that is this worker's to train."""
 
     trial: Trial
-    earlier_ids: list[int]
+    earlier: list[Trial]
     """Earlier attempts at the same job, whose checkpoints it may resume."""
-    hangs: int = 0
-    """How many of them hung."""
+
+    @property
+    def hangs(self) -> int:
+        return sum(attempt.outcome is Outcome.HUNG for attempt in self.earlier)
 
 
 class Death(NamedTuple):
@@ -71,8 +73,7 @@ class Dispatcher:
         attempts = [trial for trial in trials if trial.job == job.key]
         self.held.add(trial_id)
         trial = next(attempt for attempt in attempts if attempt.id == trial_id)
-        hangs = sum(attempt.outcome is Outcome.HUNG for attempt in attempts)
-        return Claim(trial, [attempt.id for attempt in attempts if attempt.id < trial_id], hangs)
+        return Claim(trial, [attempt for attempt in attempts if attempt.id < trial_id])
 
     def tidy(self, *, progress: bool = True) -> Agenda:
         """Open the jobs of absent workers again, and close a confirmation whose runs have all ended."""

@@ -26,7 +26,7 @@ from lrsearch.jobs.checkpoints import Checkpoints
 from lrsearch.jobs.dispatcher import Claim, Death, Dispatcher
 from lrsearch.passwords import hide_known_secrets
 from lrsearch.records import job_keys
-from lrsearch.records.epochs import EpochResult
+from lrsearch.records.epochs import EpochResult, rounds_done
 from lrsearch.records.trials import Outcome
 from lrsearch.schedules import Schedule
 from lrsearch.store.roster import Roster
@@ -50,10 +50,10 @@ class Job:
         self._curves: dict[str, list[float]] = {}
         self.live = LiveTrial(claim.trial.number, self.spec, self._curves)
         self.stored = self.judged = 0
-        """How many of its epochs the database has, and the pruner has seen."""
+        """How many of its epochs the database has, and how many of its rounds the pruner has seen."""
         self.pruned = False
         self.revoked = False
-        """Another worker took this one for dead, and failed the trial."""
+        """The trial has been failed from outside: its worker was taken for dead, or it hung."""
 
     @property
     def wants_test_score(self) -> bool:
@@ -72,6 +72,14 @@ class Job:
     def earlier_checkpoint(self) -> Path | None:
         return self._queue.checkpoints.to_resume(self.claim)
 
+    def inherit_folder(self) -> Path:
+        """For files of the trainer's own choosing, with those that an earlier attempt left."""
+        return self._queue.checkpoints.inherited_folder(self.claim)
+
+    @property
+    def rounds(self) -> int:
+        return rounds_done(self._curves, self.claim.trial.study.settings.rounds)
+
     def report(self, epoch: EpochResult) -> None:
         for name, value in epoch.figures().items():
             self._curves.setdefault(name, []).append(value)
@@ -80,7 +88,7 @@ class Job:
 
     def should_stop(self) -> bool:
         """Whoever trains several jobs reports for all of them first, and one round of pruning serves all."""
-        if self.judged < len(self.history):
+        if self.judged < self.rounds:
             self._queue.prune()
         return self.pruned or self.revoked
 
@@ -103,6 +111,10 @@ class Job:
     def hand_back(self, reason: str) -> None:
         """The job is tried again, and has lost no retry."""
         self._queue.fail(self, Outcome.RETURNED, reason)
+
+    def declare_hung(self, cause: str) -> None:
+        """From another thread. Should the job revive, it is told to stop, and must still be ended."""
+        self._queue.revoke(self, Outcome.HUNG, cause)
 
 
 class JobQueue:
@@ -188,12 +200,12 @@ class JobQueue:
         self._background.send_once(self._store_open)
 
     def prune(self) -> None:
-        epochs = self._study.settings.training.epochs
-        news = [job for job in self._open.values() if job.judged < len(job.history)]
-        judged = [job for job in news if job_keys.may_prune(job.key) and len(job.history) < epochs]
+        last = self._study.settings.rounds
+        news = [job for job in self._open.values() if job.judged < job.rounds]
+        judged = [job for job in news if job_keys.may_prune(job.key) and job.rounds < last]
         numbers = self._stopping.to_prune(self._study.trials, [job.live for job in judged]) if judged else ()
         for job in news:
-            job.judged, job.pruned = len(job.history), job in judged and job.live.number in numbers
+            job.judged, job.pruned = job.rounds, job in judged and job.live.number in numbers
         # For the next round, read what the other workers have done.
         self._background.send_once(self._dispatcher.tidy)
 
@@ -226,12 +238,20 @@ class JobQueue:
         self._notify(f"A trial crashed: {cause.strip().splitlines()[-1]}")
 
     def fail(self, job: Job, kind: Outcome, message: str) -> None:
-        def write() -> None:
-            self._store([job])
-            with self._database.lock():
-                fail_trial(self._database, job.claim.trial.id, kind, message)
+        self._close_job(job, partial(self._write_failure, job, kind, message))
 
-        self._close_job(job, write)
+    def revoke(self, job: Job, kind: Outcome, message: str) -> None:
+        def write() -> None:
+            with suppress(UpdateFinishedTrialError):
+                self._write_failure(job, kind, message)
+            job.revoked = True
+
+        self._background.send(write).result()
+
+    def _write_failure(self, job: Job, kind: Outcome, message: str) -> None:
+        self._store([job])
+        with self._database.lock():
+            fail_trial(self._database, job.claim.trial.id, kind, message)
 
     def _close_job(self, job: Job, write: Callable[[], None]) -> None:
         def unless_revoked() -> None:

@@ -16,7 +16,6 @@ from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
 _ADJUSTABLE = ("trials", "timeout", "confirm.", "faults.", "training.pack")
 # A restarted worker reads the study file again, and must not thereby take an extension back.
 _TOTALS = ("trials", "timeout", "confirm.seeds", "faults.retries")
-_START_ANEW = "To start anew, add --fresh, which keeps the stored study, or give another --name."
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,10 @@ class TaskSummary:
     """The validation scores of untrained models, on the first seeds of the confirmation."""
     own_optimizer: str | None = None
     """The class of the optimizer that the task brings, if it does."""
+    short_length: int | None = None
+    """Of a loop: the steps or epochs of the runs that check it."""
+    codes: list[str] = field(default_factory=list)
+    """Of a loop: a digest of each version of its code that is known to train as the first did."""
 
     @property
     def sign(self) -> int:
@@ -74,7 +77,7 @@ class StudyDefinition:
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         peak = Range(**stored["peak"]) if isinstance(stored["peak"], dict) else stored["peak"]
         settings, task = Settings.read(stored["settings"]), TaskSummary(**stored["task"])
-        if not task.own_optimizer:  # A setting that has been added since takes its default.
+        if not (task.own_optimizer or settings.loop):  # A setting added since takes its default.
             settings = settings.for_optimizer(None)
         return cls(stored["id"], settings, task, peak, stored["has_every_family"])
 
@@ -105,7 +108,8 @@ class StudyDefinition:
         ]
         if differences:
             raise LrsearchError(
-                f"The study {name!r} is stored with other settings: {'; '.join(differences)}. {_START_ANEW}"
+                f"The study {name!r} is stored with other settings: {'; '.join(differences)}. "
+                f"{_start_anew(settings)}"
             )
 
     def adjusted(self, settings: Settings, insisted: Collection[str]) -> Self:
@@ -127,20 +131,27 @@ class StudyDefinition:
         different += ["optimizer"] * (task.own_optimizer != self.task.own_optimizer)
         different += ["direction"] * (task.direction != self.task.direction)
         if different:  # The first is the cause, and the others may only follow from it.
-            raise other_task(name, different[0])
+            raise other_task(name, different[0], self.settings)
 
 
-def other_task(name: str, part: str) -> LrsearchError:
+def other_task(name: str, part: str, settings: Settings) -> LrsearchError:
     return LrsearchError(
-        f"The task here differs in its {part} from the one that the study {name!r} was started with, so "
-        f"their trials could not be compared. {_START_ANEW}"
+        f"The {'function' if settings.loop else 'task'} here differs in its {part} from the one that the "
+        f"study {name!r} was started with, so their trials could not be compared. {_start_anew(settings)}"
     )
+
+
+def _start_anew(settings: Settings) -> str:
+    fresh, name = ("fresh=True", "name") if settings.is_from_tune else ("--fresh", "--name")
+    return f"To start anew, add {fresh}, which keeps the stored study, or give another {name}."
 
 
 def _may_move(key: str, stored: Any, asked: Any) -> bool:
     """Whether both are paths of a task or its data. The fingerprint vouches for the contents."""
+    if key == "loop":
+        return asked is not None
     if key == "task":
-        return names_a_file(stored) and names_a_file(asked)
+        return names_a_file(stored) and names_a_file(asked or "")
     return key.startswith("options.") and names_data(stored) and names_data(asked)
 
 

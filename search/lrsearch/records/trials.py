@@ -167,6 +167,8 @@ class Trial(AccuracyNames):
     @cached_property
     def updates(self) -> int:
         """In a whole run like this one."""
+        if total := self.curve("total_steps"):
+            return int(total[-1])
         per_epoch = self.curve("updates")
         return (
             int(per_epoch[0]) * self.study.settings.training.epochs if per_epoch else self.study.task.updates
@@ -174,7 +176,20 @@ class Trial(AccuracyNames):
 
     @property
     def epochs(self) -> int:
-        return len(self.curve("loss"))
+        """For a loop, its reports."""
+        return len(self.curve("score"))
+
+    @property
+    def positions(self) -> list[float]:
+        """Where each of its scores was taken, in the study's steps or epochs."""
+        length = self.study.settings.training.length
+        reported = [step * length / self.updates for step in self.curve("step")]
+        return reported or list(range(1, self.epochs + 1))
+
+    @property
+    def progress(self) -> float:
+        """The share of a full run that it has trained."""
+        return max(self.positions, default=0) / self.study.settings.training.length
 
     @cached_property
     def score(self) -> float | None:

@@ -25,7 +25,7 @@ class Best(AccuracyNames):
                 problem += f"\nThe last failure: {summary.last_failure.failure}"
             raise LrsearchError(problem)
         chosen = summary.recommended or summary.top
-        self._summary = summary
+        self._trials = summary.study.trials
         self.study = summary.study.name
         self.metric = summary.definition.task.metric
         self.direction = summary.definition.task.direction
@@ -39,6 +39,8 @@ class Best(AccuracyNames):
         self.score = chosen.curve("score")[-1]
         """Its validation score in the search. The verdict's candidates have the mean over fresh seeds."""
         self.schedule = chosen.schedule
+        self.seed = chosen.spec.seed
+        """The seed on which it gave that score."""
         self.params = summary.definition.settings.chosen(chosen.spec.params)
         """The values of `[params]`, and of the searched settings of `[training]`."""
         self.tuning = summary.tuning(chosen)
@@ -56,10 +58,15 @@ class Best(AccuracyNames):
         found = f"{self.schedule.label()}, {self.metric} {self.score_text(self.score)}"
         return f"<Best of {self.study!r}, by {self.chosen_by}: trial {self.number}, {found}>"
 
+    def _repr_html_(self) -> str:
+        from lrsearch.results.picture import as_html  # Matplotlib is slow to import.
+
+        return as_html(self)
+
     @property
     def trials(self) -> list[dict[str, Any]]:
         """A row for each trial of the search, as `pandas.DataFrame` takes them."""
-        return [_row(trial) for trial in self._summary.study.trials]
+        return [_row(trial) for trial in self._trials]
 
     def export(self, format: str = "torch") -> str:
         """The schedule as the text of a "torch", "json" or "csv" file."""
@@ -72,7 +79,17 @@ class Best(AccuracyNames):
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `--json` prints it."""
         top, named = self.top, partial(with_accuracy, metric=self.metric)
-        plain = ("study", "metric", "direction", "scored_on", "chosen_by", "number", "score", "params")
+        plain = (
+            "study",
+            "metric",
+            "direction",
+            "scored_on",
+            "chosen_by",
+            "number",
+            "seed",
+            "score",
+            "params",
+        )
         return named({name: getattr(self, name) for name in plain}) | {
             "schedule": self.schedule.to_dict(),
             "tuning": vars(self.tuning),

@@ -14,7 +14,7 @@ def default_margin(task: TaskSummary, winner: Candidate) -> float:
     """For any metric but accuracy: a gain is none if it is less than both a seed's effect and a sliver of
     what training achieves. Both move with the metric's scale, and neither with its offset.
     """
-    if task.is_accuracy:
+    if task.is_accuracy and (winner.score or 0) <= 1:  # A loop may report it in percent.
         return OF_ACCURACY
     if winner.score is None or winner.spread is None:
         return 0.0

@@ -59,14 +59,14 @@ def seconds_left(summary: Summary) -> float | None:
     """A forecast from the pace so far, the confirmation included. None until there is a pace."""
     agenda, study = summary.agenda, summary.study
     results = list(agenda.search.results.values())
-    epochs_done = sum(trial.epochs for trial in summary.all_trials)
-    if not results or not epochs_done:
+    runs_done = sum(trial.progress for trial in summary.all_trials)
+    if not results or not runs_done:
         return None
-    pace = busy_seconds(summary.all_trials) / epochs_done
+    pace = busy_seconds(summary.all_trials) / runs_done
 
-    under_way = sum(trial.epochs for trial in agenda.search.running.values())
-    search = pace * max(0.0, agenda.search_left * fmean(trial.epochs for trial in results) - under_way)
+    under_way = sum(trial.progress for trial in agenda.search.running.values())
+    search = pace * max(0.0, agenda.search_left * fmean(trial.progress for trial in results) - under_way)
     if study.settings.timeout:
         search = min(search, max(0.0, study.settings.timeout - busy_seconds(study.trials)))
-    under_way = sum(trial.epochs for trial in agenda.reruns.running.values())
-    return search + pace * max(0, agenda.confirmation_left * study.settings.training.epochs - under_way)
+    under_way = sum(trial.progress for trial in agenda.reruns.running.values())
+    return search + pace * max(0, agenda.confirmation_left - under_way)

@@ -19,6 +19,8 @@ from lrsearch.store.roster import WorkerEntry, read_workers
 from lrsearch.store.study import StoredStudy
 from lrsearch.strategy.agenda import Agenda
 
+_BEYOND_CHANCE = 3
+
 
 def count_outcomes(trials: Iterable[Trial]) -> dict[str, int]:
     counts = Counter(trial.outcome for trial in trials)
@@ -185,16 +187,18 @@ class Summary:
         return Tuning(
             optimizer=settings.training.optimizer or self.definition.task.own_optimizer,
             **{param.name: params[param.name] for param in settings.run_params() if param.is_shared},
-            epochs=epochs,
+            **({} if settings.training.steps else {"epochs": epochs}),
             total_steps=trial.updates,
             **settings.technique.conditions(params, trial.curves, trial.updates // epochs),
         )
 
     def tuned_for(self, trial: Trial) -> str:
         tuning = vars(self.tuning(trial))
-        names = [*(p.name for p in self.definition.settings.run_params() if p.is_shared), "epochs"]
-        listed = params_text({name: tuning[name] for name in names})
-        return " ".join(filter(None, [f"Tuned for {tuning['optimizer']}, {listed}.", trial.description]))
+        settings = self.definition.settings
+        values = {param.name: tuning[param.name] for param in settings.run_params() if param.is_shared}
+        listed = params_text(values | {f"{settings.training.unit}s": settings.training.length})
+        conditions = ", ".join(filter(None, [tuning["optimizer"], listed]))
+        return " ".join(filter(None, [f"Tuned for {conditions}.", trial.description]))
 
     def _leading_scores(self) -> list[float | None]:
         """The top trials' and the leaderboard's, best first."""
@@ -205,7 +209,6 @@ class Summary:
         trial, reruns = self.trial(number), self.reruns(number)
         finished = [run for run in reruns.values() if run.outcome is Outcome.FINISHED]
         times = [seconds for run in finished for seconds in run.curve("cpu_seconds")[-1:]]
-        losses = [run.curve("loss")[-1] for run in finished]
         return Candidate(
             number=number,
             name=trial.name or trial.group,
@@ -222,5 +225,13 @@ class Summary:
             dead=sum(run.outcome is Outcome.DEAD for run in reruns.values()),
             is_named=trial.name is not None,
             group=trial.group,
-            ignores_seed=all(math.isclose(loss, losses[0], rel_tol=1e-6) for loss in losses),
+            ignores_seed=_went_alike(finished),
         )
+
+
+def _went_alike(runs: list[Trial]) -> bool:
+    """By the training loss. A loop shows only scores, of which a few may agree by chance."""
+    if losses := [loss for run in runs for loss in run.curve("loss")[-1:]]:
+        return all(math.isclose(loss, losses[0], rel_tol=1e-6) for loss in losses)
+    curves = [run.curve("score") for run in runs]
+    return all(curve == curves[0] for curve in curves) and sum(map(len, curves[1:])) >= _BEYOND_CHANCE

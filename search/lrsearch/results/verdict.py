@@ -125,6 +125,10 @@ class Verdict:
     """What was found, in plain words."""
     caveats: tuple[str, ...]
 
+    @property
+    def has_test_scores(self) -> bool:
+        return any(candidate.test_scores for candidate in self.candidates)
+
     def __repr__(self) -> str:
         """Not only `__str__`, so that a notebook shows the words too."""
         return "\n".join([*map(str, self.sentences), *self.caveats])

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from lrsearch.config.params import usual_values
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in
@@ -12,6 +13,7 @@ from lrsearch.records.definition import StudyDefinition
 from lrsearch.records.trials import RUINED, Outcome
 from lrsearch.results.comparison import Finding
 from lrsearch.results.scores import ScoreFormat
+from lrsearch.results.tables import params_text
 from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
 from lrsearch.schedules import Range
 from lrsearch.store.address import parse_storage
@@ -29,9 +31,11 @@ COVERAGE = "The intervals cover seed noise only, on this validation set, and all
 NONE_FINISHED = Sentence("No verdict: no confirmation run finished.")
 
 
-def extend_command(study: StoredStudy, *options: str) -> str:
-    """The command that continues `study`. It names the storage, but never a password."""
-    words = ["lrsearch", "extend", study.name, *options]
+def more_seeds_command(study: StoredStudy, seeds: int) -> str:
+    """The command that gives `study` this many seeds. It names the storage, but never a password."""
+    if study.settings.is_from_tune:
+        return f'lrsearch.tune(..., overrides={{"confirm.seeds": {seeds}}})'
+    words = ["lrsearch", "extend", study.name, "--seeds", str(seeds)]
     if names_a_file(study.settings.task):
         words += ["--task", study.settings.task]
     if study.database.url != parse_storage(None):
@@ -78,6 +82,9 @@ class Wording:
                 if seeds:
                     yield f"{_called(candidate)} {verb} on {seeds} seed(s), which its mean omits."
         yield from self._unconfirmed_rates()
+        yield from self._guessed_params()
+        if study.settings.loop and all(candidate.ignores_seed for candidate in self.candidates):
+            yield "The seed changed no score. If the function has random parts, draw them from trial.seed."
         searched = [trial for trial in study.trials if trial.name is None]
         finished = Counter(trial.group for trial in searched if trial.score is not None)
         for name in (c.baseline.name for c in decision.comparisons if not c.baseline.is_named):
@@ -148,7 +155,7 @@ class Wording:
             return Sentence(f"{found}. Even {MOST_SEEDS:,} seeds could not tell that from the margin.")
         return Sentence(
             f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:",
-            extend_command(self.study, "--seeds", str(gain.seeds_needed)),
+            more_seeds_command(self.study, gain.seeds_needed),
         )
 
     def _left_out(self) -> Iterator[Sentence]:
@@ -174,6 +181,16 @@ class Wording:
                 f"{self.score_text(used.score)}; in {plain.cpu_seconds:.3g} s, {_called(plain)} reached "
                 f"{self.score_text(plain.score)}."
             )
+
+    def _guessed_params(self) -> Iterator[str]:
+        """A gain over the user's schedule may be owed to a value that the user never trained with."""
+        if any(comparison.baseline.is_named for comparison in self.decision.comparisons):
+            for param in self.study.settings.run_params():
+                if param.is_shared and isinstance(param.space, Range) and param.space.today is None:
+                    yield (
+                        f"Your own schedule ran with {params_text(usual_values([param]))}, the middle of its "
+                        "range. A range's key `today` gives it the value that you use."
+                    )
 
     def _unconfirmed_rates(self) -> Iterator[str]:
         """In a study of format 1, the controllers of each confirmation run acted anew."""

@@ -61,6 +61,7 @@ class Tuning(SimpleNamespace):
 
     optimizer: str
     epochs: int
+    """Absent for a loop that counts steps."""
     total_steps: int
 
 
@@ -82,9 +83,11 @@ def _csv_file(schedule: Schedule, tuning: Tuning) -> str:
     tuned_for = {name: _cell(value) for name, value in vars(tuning).items()}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["step", "epoch", "rate", *tuned_for])
+    by_epochs = "epochs" in tuned_for
+    writer.writerow(["step", *["epoch"] * by_epochs, "rate", *tuned_for])
     for step, rate in enumerate(schedule.rates(tuning.total_steps).tolist()):
-        writer.writerow([step, step * tuning.epochs // tuning.total_steps, rate, *tuned_for.values()])
+        epoch = [step * tuning.epochs // tuning.total_steps] if by_epochs else []
+        writer.writerow([step, *epoch, rate, *tuned_for.values()])
     return text.getvalue()
 
 

@@ -55,6 +55,8 @@ class Range:
     high: float
     log: bool = False
     integer: bool = False
+    today: float | None = None
+    """The value that the user has now, for the runs that nobody samples."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from lrsearch.schedules.timeline import Array, lay_out
 
 if TYPE_CHECKING:
     from torch.optim import Optimizer
-    from torch.optim.lr_scheduler import LRScheduler
+
+    from lrsearch.schedules.torch_scheduler import RateTable
 
 
 def _reject_unknown(family: Family, names: Iterable[str]) -> None:
@@ -92,7 +93,7 @@ class Schedule:
                 "a trial recorded, which has its multipliers, or torch's ReduceLROnPlateau."
             )
 
-    def to_torch(self, optimizer: "Optimizer", total_steps: int) -> "LRScheduler":
+    def to_torch(self, optimizer: "Optimizer", total_steps: int) -> "RateTable":
         """A scheduler to step after every update.
 
         The parameter group with the highest lr takes `rates`; others keep their ratios to it.

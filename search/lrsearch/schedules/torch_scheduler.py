@@ -40,6 +40,13 @@ class RateTable(torch.optim.lr_scheduler.LRScheduler):
         rate = self.rates[min(self.last_epoch, len(self.rates) - 1)]
         return [rate * ratio for ratio in self.ratios[: len(self.optimizer.param_groups)]]
 
+    def seek(self, step: int) -> None:
+        """Set the rates of the update that follows `step` others."""
+        self.last_epoch = step
+        self._last_lr = self.get_lr()
+        for group, rate in zip(self.optimizer.param_groups, self._last_lr, strict=True):
+            self._set_rate(group, float(rate))
+
     def state_dict(self) -> dict[str, Any]:
         state = super().state_dict()
         del state["rates"], state["_groups_when_made"]

@@ -110,6 +110,14 @@ class StoredStudy:
                 _write_definition(self.database, self._id, definition)
         self._refresh_definition()
 
+    def accept_code(self, code: str) -> None:
+        """Note that this version of a loop's code trains as the study's does."""
+        with self.database.lock():
+            self._refresh_definition()
+            task = replace(self.definition.task, codes=[*self.definition.task.codes, code])
+            _write_definition(self.database, self._id, replace(self.definition, task=task))
+        self._refresh_definition()
+
     def link_reruns(self) -> None:
         """Tie any confirmation runs to this study, and name them after it. The caller holds the lock."""
         self.refresh(progress=False)

@@ -80,7 +80,7 @@ def report_epochs(database: Database, reports: Sequence[Report]) -> set[int]:
 def _update(report: Report) -> tables.Update:
     new = dict(enumerate(report.epochs, start=report.stored + 1))
     return tables.Update(
-        {epoch: result.averaged_score for epoch, result in new.items()},
+        {int(result.more.get("step", epoch)): result.averaged_score for epoch, result in new.items()},
         {epoch: result.figures() | {"updated": time.time()} for epoch, result in new.items()},
         {"pruner_notes": report.pruner_notes} if report.pruner_notes else {},
     )

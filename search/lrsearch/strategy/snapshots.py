@@ -18,6 +18,7 @@ from optuna.trial import FrozenTrial, TrialState
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.technique import Curves
 from lrsearch.records.definition import StudyDefinition
+from lrsearch.records.epochs import pruning_signal
 from lrsearch.records.trials import RUINED, Outcome, Trial
 from lrsearch.strategy.space import SearchSpace
 
@@ -81,9 +82,9 @@ class Snapshots:
     def of_live(self, trial: LiveTrial, outcome: Outcome) -> FrozenTrial:
         settings, searched = self._definition.settings, self.space.searched(trial.spec)
         # TPE ranks a pruned trial without any reports below all others, where a ruined one belongs.
-        signal = [] if outcome in RUINED else list(trial.curves.get("averaged_score", ()))
+        signal = [] if outcome in RUINED else pruning_signal(trial.curves, settings.rounds)
         if outcome is Outcome.FINISHED:  # One that a controller stopped keeps its last score.
-            signal += signal[-1:] * (settings.training.epochs - len(signal))
+            signal += signal[-1:] * (settings.rounds - len(signal))
         skipped = settings.technique.unjudged(trial.spec.params, trial.curves)
         return FrozenTrial(
             number=trial.number,

@@ -14,7 +14,7 @@ from lrsearch.strategy.snapshots import LiveTrial, Snapshots
 class Stopping:
     def __init__(self, definition: StudyDefinition) -> None:
         self._snapshots = Snapshots(definition)
-        self._pruner = _make_pruner(definition.settings.pruner, definition.settings.training.epochs)
+        self._pruner = _make_pruner(definition.settings.pruner, definition.settings.rounds)
         # Until the database knows, these would drop out of the field, and the rest be judged without them.
         self._ended: dict[int, FrozenTrial] = {}
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, TensorDataset, default_collate
 
-from lrsearch.errors import LrsearchError
+from lrsearch.errors import OWN_LOOP, LrsearchError
 from lrsearch.training.devices import available_cores
 from lrsearch.training.randomness import host_streams, seeded
 from lrsearch.training.task import Data
@@ -44,7 +44,7 @@ def read(data: Data, rows: Tensor) -> Pair:
         kinds = [type(part).__name__ for part in (first if isinstance(first, tuple | list) else [first])]
         raise LrsearchError(
             "Each item of a Dataset must be an (input, target) pair of tensors, arrays or numbers; "
-            f"{type(data).__name__} gave ({', '.join(kinds)})."
+            f"{type(data).__name__} gave ({', '.join(kinds)}). {OWN_LOOP}"
         )
     return batch[0], batch[1]
 

@@ -23,8 +23,10 @@ def load_task(name: str, options: Mapping[str, Any]) -> Task:
     """
     # Seeded, so that every worker gets the same data from a task that splits it at random.
     with users_code(f"loading {name}"), seeded(0):
-        found = _from_file(name) if names_a_file(name) else _installed(name)
+        found = from_file(name, "task") if names_a_file(name) else _installed(name)
         if callable(found):
+            if "trial" in inspect.signature(found).parameters and "trial" not in options:
+                raise LrsearchError(f"{name} takes a trial, so name it with the key loop, in place of task.")
             _check_options(name, inspect.signature(found), options)
             found = found(**options)
         elif options and isinstance(found, Task):
@@ -47,17 +49,18 @@ def _installed(name: str) -> object:
     return installed[name].load()
 
 
-def _from_file(name: str) -> object:
+def from_file(name: str, kind: str) -> object:
+    """What `FILE.py:NAME` stands for. `kind` is what to call it in an error."""
     file, _, attribute = name.rpartition(":")
     path = Path(file).resolve()
     if not path.is_file():
-        raise LrsearchError(f"The task file {path} does not exist.")
+        raise LrsearchError(f"The {kind} file {path} does not exist.")
     names = vars(_import(path))
     if attribute not in names:
         candidates = [
             key for key, value in names.items() if isinstance(value, Task) or inspect.isfunction(value)
         ]
-        raise LrsearchError(f"In {path}: {unknown_name('task', attribute, candidates)}")
+        raise LrsearchError(f"In {path}: {unknown_name(kind, attribute, candidates)}")
     return names[attribute]
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from lrsearch.config.training import TrainingSettings
-from lrsearch.errors import LrsearchError
+from lrsearch.errors import OWN_LOOP, LrsearchError
 from lrsearch.training.arguments import takes_targets_first
 from lrsearch.training.data import read, size, spread
 from lrsearch.training.engines.choice import engine_name
@@ -160,7 +160,7 @@ def _outputs(task: Task, model: nn.Module, inputs: Tensor) -> Tensor:
     if not isinstance(outputs, Tensor) or outputs.shape[:1] != inputs.shape[:1]:
         raise LrsearchError(
             f"The model must return one tensor with a row for each example; for a batch of {len(inputs)} "
-            f"it gave {described(outputs)}."
+            f"it gave {described(outputs)}. {OWN_LOOP}"
         )
     return outputs
 

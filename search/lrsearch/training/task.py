@@ -1,16 +1,16 @@
 """A model and its data."""
 
 from collections.abc import Callable, Sized
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 from torch.utils.data import Dataset, IterableDataset
 
-from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.errors import OWN_LOOP, LrsearchError, unknown_name
 from lrsearch.training.extension import Extension
 
 if TYPE_CHECKING:
@@ -71,6 +71,13 @@ class Task:
     multiscale: "Multiscale | None" = None
     """Lets a run begin on a coarser grid."""
     _fused_for: tuple[object, ...] = field(default=(), repr=False)
+
+    def __new__(cls, *positional: object, **given: object) -> Self:
+        """People look for a trainer's options here, such as a collate function or clipping."""
+        known = [each.name for each in fields(cls) if not each.name.startswith("_")]
+        for name in given.keys() - {each.name for each in fields(cls)}:
+            raise LrsearchError(f"{unknown_name('field of Task', name, known)} {OWN_LOOP}")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         if isinstance(self.model, nn.Module):
@@ -159,7 +166,8 @@ def _check_data(name: str, data: object) -> None:
         count = len(data)
     else:
         raise LrsearchError(
-            f"{rule} (a torch.utils.data.Dataset with __len__ and __getitem__); got {type(data).__name__}."
+            f"{rule} (a torch.utils.data.Dataset with __len__ and __getitem__); got {type(data).__name__}. "
+            + OWN_LOOP
         )
     if count == 0:
         raise LrsearchError(f"Task.{name} needs at least one example; it is empty.")

@@ -4,6 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+PATIENCE = 10
+"""A run has hung once it is silent for this many times its longest pause, and more seconds than this too."""
+
+
+def patience(longest_pause: float, grace: float, hangs: int) -> float:
+    """More after each of a job's `hangs`, in case it was only slow."""
+    return max(PATIENCE * max(1.0, longest_pause), grace) * (1 + 2 * hangs)
+
 
 class Activity(NamedTuple):
     """The epoch that a worker is about to train."""

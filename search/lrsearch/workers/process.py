@@ -15,18 +15,18 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, NoReturn
 
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import hide_known_secrets
 from lrsearch.workers.assignment import Assignment
-from lrsearch.workers.signals import DUMP_AND_DIE, stop_signals
+from lrsearch.workers.signals import DUMP_AND_DIE, HAND_BACK_SECONDS, stop_signals
 
 if TYPE_CHECKING:
     from lrsearch.jobs.queue import JobQueue
 
-HAND_BACK_SECONDS = 3.0
 SLOW_START_SECONDS = 60.0
 
 
@@ -66,7 +66,10 @@ class WorkerProcess:
         import optuna
         import torch
 
-        from lrsearch.workers.joining import join
+        from lrsearch.workers.joining import Joining
+        from lrsearch.workers.loops.from_file import set_up_from_file
+        from lrsearch.workers.loops.worker import LoopWorker
+        from lrsearch.workers.task_setup import set_up_task
         from lrsearch.workers.worker import Worker
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -74,18 +77,23 @@ class WorkerProcess:
         # Each torch call gives up the GIL. By default, getting it back from the database's thread takes 5 ms.
         sys.setswitchinterval(2e-4)
 
-        def notify(text: str) -> None:
-            self._send("note", text)
-
-        setup = join(assignment, notify)
-        worker = Worker(
-            setup,
-            notify,
-            on_result=lambda: self._send("result"),
-            on_activity=lambda activity: self._send("activity", activity),
+        notify, on_result, on_activity = (
+            partial(self._send, kind) for kind in ("note", "result", "activity")
         )
+        joining = Joining(assignment, notify)
+        worker: Worker | LoopWorker
+        if joining.settings.loop:
+            (loop, devices), options = set_up_from_file(joining), {}
+            worker = LoopWorker(loop, devices[0], notify, joining.deaths, on_result, on_activity)
+        else:
+            setup = set_up_task(joining)
+            worker, devices, options = (
+                Worker(setup, notify, on_result, on_activity),
+                setup.devices,
+                setup.options,
+            )
         self._queue = worker.queue
-        self._send("ready", {"devices": setup.devices, "options": setup.options})
+        self._send("ready", {"devices": devices, "options": options})
         worker.work()
 
     def _explain_a_slow_start(self) -> None:

@@ -41,7 +41,7 @@ def progress_line(summary: Summary) -> tuple[str, str]:
 
 
 class Progress:
-    def __init__(self, database: Database, name: str, *, quiet: bool) -> None:
+    def __init__(self, database: Database, name: str, *, quiet: bool, in_place: bool = True) -> None:
         self._database = database
         self._name = name
         self._study: StoredStudy | None = None
@@ -49,7 +49,7 @@ class Progress:
         self._console = Console(stderr=True, quiet=quiet, soft_wrap=True, force_jupyter=False)
         self._spinner = Spinner("dots", "Loading the task")
         self._live = Live(self._spinner, console=self._console, transient=True, redirect_stdout=False)
-        self._in_place = not quiet and self._console.is_terminal and sys.stderr.isatty()
+        self._in_place = in_place and not quiet and self._console.is_terminal and sys.stderr.isatty()
         self._said: dict[str, float] = {}
         self._logged = ("", -LOG_SECONDS)
 

@@ -2,6 +2,9 @@
 
 import signal
 
+HAND_BACK_SECONDS = 3.0
+"""How long a stopped worker waits for the database to take its trials back."""
+
 
 def stop_signals() -> list[signal.Signals]:
     """Ctrl-C, `kill`, and the closing of the terminal, unless that is being ignored, as under `nohup`."""

@@ -14,18 +14,25 @@ from lrsearch.config.params import usual_values
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
+from lrsearch.integrations.first_run import first_run
+from lrsearch.integrations.loop import Loop
+from lrsearch.jobs.checkpoints import checkpoint_root
 from lrsearch.outputs import WEIGHTS, write_output
 from lrsearch.records.accuracy import AccuracyNames, with_accuracy
+from lrsearch.records.epochs import EpochResult
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.schedules import Schedule
 from lrsearch.store.study import StoredStudy
-from lrsearch.training.devices import is_better_on_cores, usable_devices
+from lrsearch.training.devices import assign_devices, is_better_on_cores, usable_devices
 from lrsearch.training.faults import users_code
 from lrsearch.training.loop import Pack
 from lrsearch.training.preflight import preflight
 from lrsearch.training.runs import serialised
 from lrsearch.training.staging import held, open_device
 from lrsearch.training.task import Task
+from lrsearch.workers.loops.from_file import load_loop, showing_only
+from lrsearch.workers.loops.setup import check_behaviour
+from lrsearch.workers.loops.worker import ENGINE
 from lrsearch.workers.tasks import check_task, load_allowed_task, summarise
 
 
@@ -44,7 +51,8 @@ class Training(AccuracyNames):
     """Each one's figures, as attributes."""
     diverged: bool
     test_score: float | None
-    model: nn.Module
+    model: nn.Module | None
+    """A loop keeps its own."""
     dead: bool
     """Whether the model gives one answer to every example."""
     score_text: ScoreFormat
@@ -58,6 +66,8 @@ class Training(AccuracyNames):
         """Write the weights, for `model.load_state_dict(torch.load(path))`."""
         if self.diverged:
             raise LrsearchError("The run diverged, so it has no weights worth saving.")
+        if self.model is None:
+            raise LrsearchError("A loop keeps its model to itself. Save it from within the function.")
         write_output(Path(path), serialised(self.model.state_dict()), *WEIGHTS)
 
     def to_dict(self) -> dict[str, Any]:
@@ -139,6 +149,44 @@ def train_once(
             test_score=test_score,
             model=pack.model(run),
         )
+
+
+def train_loop_once(
+    settings: Settings,
+    file: str | None,
+    spec: RunSpec,
+    requested: str,
+    notify: Callable[[str], None],
+    must_match: StoredStudy | None = None,
+) -> Training:
+    metric, [device] = settings.metric or "score", assign_devices(requested, 1)
+
+    def hear(result: EpochResult) -> bool:
+        where = f"{result.more['step']}/{result.more['total_steps']}"
+        notify(f"Step {where}: {metric} {ScoreFormat([result.score])(result.score)}")
+        return False
+
+    with _one_thread(), showing_only(device), users_code("running its loop"):
+        loop = load_loop(settings, file)
+        if must_match:
+            stored = Loop(loop.function, must_match.settings, checkpoint_root())
+            check_behaviour(must_match, stored, first_run(stored, must_match.definition.task.short_length))
+        run = loop.run_aside(spec, hear=hear)
+    return Training(
+        schedule=run.feedback.schedule,
+        seed=spec.seed,
+        metric=metric,
+        scored_on=settings.training.scored_on,
+        device=device,
+        engine=ENGINE,
+        params=dict(spec.params),
+        epochs=[SimpleNamespace(**with_accuracy(each.figures(), metric)) for each in run.history],
+        diverged=run.diverged,
+        dead=False,
+        score_text=ScoreFormat(each.score for each in run.reports[-1:]),
+        test_score=None,
+        model=None,
+    )
 
 
 def _check_against(

@@ -38,15 +38,8 @@ _STEADY, _CHAOTIC = (0.002, 0.02), (0.1, 0.2)
 def load_allowed_task(
     settings: Settings, named: str | None, options: Mapping[str, Any]
 ) -> tuple[Task, Settings]:
-    """The task, and `settings` with the defaults that depend on it.
-
-    Whoever can write to the database must not thereby be able to run code on a worker.
-    """
-    if named is None and names_a_file(settings.task):
-        raise LrsearchError(
-            f"The study trains {settings.task!r}, and a stored study is never trusted to name code. "
-            "Give your copy of that file with --task FILE.py:NAME."
-        )
+    """The task, and `settings` with the defaults that depend on it."""
+    check_is_named(settings, named)
     options = with_secrets(settings.options, options)
     remember_secrets(options)
     task = load_task(named or settings.task, options)
@@ -54,6 +47,20 @@ def load_allowed_task(
     settings.technique.check_task(task)
     check_params(task, settings.training, settings.params)
     return task, settings
+
+
+def check_is_named(settings: Settings, named: str | None) -> None:
+    """Whoever can write to the database must not thereby be able to run code on a worker."""
+    if named is None and settings.is_from_tune:
+        raise LrsearchError(
+            f"The study trains the function {settings.task!r}, which was handed to lrsearch.tune. Call that "
+            "again, or give a file that defines the function with --task FILE.py:NAME."
+        )
+    if named is None and names_a_file(settings.task):
+        raise LrsearchError(
+            f"The study trains {settings.task!r}, and a stored study is never trusted to name code. "
+            "Give your copy of that file with --task FILE.py:NAME."
+        )
 
 
 def try_params(task: Task, settings: Settings, device: str) -> list[str]:
@@ -139,7 +146,8 @@ def _check_by_repeating(study: StoredStudy, pack: Pack, device: str) -> None:
             run = pack.add(replace(trial.spec, schedule=schedule))
             pack.train_epoch()
         pack.remove(run)
-        return (run.history[0].loss, run.history[0].score) if run.history else (math.nan, math.nan)
+        figures = run.history[0].figures() if run.history else {}
+        return figures.get("loss", math.nan), figures.get("score", math.nan)
 
     def differences(tolerances: tuple[float, float]) -> list[str]:
         curves = {"training": trial.curve("loss"), "scores": trial.curve("score")}
@@ -158,6 +166,7 @@ def _check_by_repeating(study: StoredStudy, pack: Pack, device: str) -> None:
     steady = steady and math.isclose(first_epoch(_NUDGE)[0], repeated[0], rel_tol=10 * _NUDGE)
     if different := differences(_STEADY if steady else _CHAOTIC):
         raise LrsearchError(
-            f"{other_task(study.name, different[0])} If you have changed nothing, this version of lrsearch "
-            "trains or scores the task otherwise than the one that began the study: see its changelog."
+            f"{other_task(study.name, different[0], study.settings)} If you have changed nothing, this "
+            "version of lrsearch trains or scores the task otherwise than the one that began the study: see "
+            "its changelog."
         )

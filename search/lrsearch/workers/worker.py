@@ -9,11 +9,8 @@ from lrsearch.dashboard.publishing import Publisher
 from lrsearch.jobs.queue import Job, JobQueue
 from lrsearch.records.trials import Outcome
 from lrsearch.training.loop import Pack, PackLost, PackShrunk, Run
-from lrsearch.workers.assignment import Activity
-from lrsearch.workers.joining import WorkerSetup
-
-PATIENCE = 10
-"""An epoch has hung once it takes this many times the longest so far, and more seconds than this too."""
+from lrsearch.workers.assignment import PATIENCE, Activity, patience
+from lrsearch.workers.task_setup import WorkerSetup
 
 
 @dataclass(eq=False)
@@ -72,12 +69,9 @@ class Worker:
         return bool(self._jobs())
 
     def _announce(self, slack: float = 1) -> None:
-        patience = max(PATIENCE * max(1.0, self._longest_round), self._study.settings.faults.grace)
-        # In case it was only slow.
-        patience *= 1 + 2 * max((job.claim.hangs for job in self._jobs()), default=0)
-        self._on_activity(
-            Activity(self.queue.roster.me.number, [job.key for job in self._jobs()], slack * patience)
-        )
+        hangs = max((job.claim.hangs for job in self._jobs()), default=0)
+        allowed = slack * patience(self._longest_round, self._study.settings.faults.grace, hangs)
+        self._on_activity(Activity(self.queue.roster.me.number, [job.key for job in self._jobs()], allowed))
 
     def _seat(self, job: Job) -> None:
         params = job.spec.params

@@ -12,7 +12,8 @@ from lrsearch.results.summary import Summary
 from lrsearch.store.database import Database
 from lrsearch.store.study import StoredStudy
 from lrsearch.workers.assignment import Assignment
-from lrsearch.workers.joining import join
+from lrsearch.workers.joining import Joining
+from lrsearch.workers.task_setup import set_up_task
 from tests.dashboard.studies import Page
 
 STUDY = """
@@ -43,7 +44,7 @@ def climber(summary):
 def test_beside_a_gpu_auto_still_takes_the_cpu_kernels(study, monkeypatch):
     storage = study[2]
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    setup = join(Assignment(storage, "book"), print)
+    setup = set_up_task(Joining(Assignment(storage, "book"), print))
     trained = lrsearch.train("book", trial=0, storage=storage)
     assert (
         (setup.device, setup.packs.latest.engine_name) == (trained.device, trained.engine) == ("cpu", "fused")

@@ -1,0 +1,118 @@
+"""An edited function never goes on with an old study, and one that does the same does."""
+
+import numpy as np
+import pytest
+import torch
+
+import lrsearch
+from lrsearch import LrsearchError
+from tests.support.toy_loop import begin, error, tune, update
+
+SCRIPT = """
+import torch
+from torch import nn
+from tests.support.toy_loop import inputs, targets
+
+FREEZE_AT = 1000
+rank = 0
+data = inputs
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.last, self.calls = nn.Linear(10, 16), nn.Linear(16, 1), 0
+
+    def forward(self, x):
+        self.calls += 1
+        return self.last(self.first(x).relu())
+
+def score(model):
+    return (model(inputs[300:]) - targets[300:]).abs().mean()
+
+def train(trial):
+    model = Net().requires_grad_(rank >= 0)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3, betas=(0.9, 0.95))
+    scheduler = trial.scheduler(optimizer, trial.steps)
+    for step in range(trial.steps):
+        rows = torch.randint(300, (32,))
+        optimizer.zero_grad()
+        (model(data[rows]) - targets[rows]).square().mean().backward()
+        if step < FREEZE_AT:
+            optimizer.step()
+        else:
+            optimizer.zero_grad(), optimizer.step()
+        scheduler.step()
+    trial.report(score(model))
+"""
+
+
+def edited(old="", new=""):
+    """As a notebook defines it, with no file to read."""
+    assert old in SCRIPT
+    names = {"__name__": "__main__"}
+    exec(SCRIPT.replace(old, new), names)
+    return names["train"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "part"),
+    [
+        ("0.95", "0.99", "optimizer"),
+        ("AdamW", "Adam", "optimizer"),
+        (".relu()", ".tanh()", "model, data or loss"),
+        ("data = inputs", "data = inputs.clamp(-1, 1)", "model, data or loss"),
+        ("(32,)", "(16,)", "model, data or loss"),
+        (".abs().mean()", ".square().mean()", "score"),
+        # No short run gets as far as these.
+        ("FREEZE_AT = 1000", "FREEZE_AT = 45", "code, and in the scores of trial"),
+        (".relu())", ".relu()) * (1 if self.calls < 50 else 2)", "code, and in the scores of trial"),
+    ],
+)
+def test_an_edit_is_refused_and_loses_nothing(sqlite, old, new, part):
+    before = tune(edited(), sqlite, steps=100).to_dict()
+    with pytest.raises(LrsearchError, match=f"The function here differs in its {part} .* add fresh=True"):
+        tune(edited(old, new), sqlite, steps=100, trials=5)
+    assert lrsearch.best("toy", sqlite).to_dict() == before
+    assert tune(edited(old, new), sqlite, steps=100, fresh=True).score != before["score"]
+    assert lrsearch.studies(sqlite) == ["toy-1", "toy"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "repeats"),
+    [
+        ("def train(trial):", 'def train(trial):\n    """Words."""\n\n    # More words.', False),
+        ("rank = 0", "rank = 3", False),
+        ("    trial.report(", "    print(step)\n    trial.report(", True),
+        ("lr=1e-3", "lr=0.02", True),
+    ],
+)
+def test_what_changes_no_result_goes_on(sqlite, capsys, old, new, repeats):
+    tune(edited(), sqlite)
+    assert len(tune(edited(old, new), sqlite, trials=4, quiet=False).trials) == 4
+    assert ("Repeating trial" in capsys.readouterr().err) == repeats
+    for function in (edited(old, new), edited()):
+        tune(function, sqlite, trials=4, quiet=False)
+        said = capsys.readouterr().err
+        assert "Nothing was trained" in said
+        assert "Repeating" not in said
+
+
+def test_noise_that_no_seed_controls_is_no_edit(sqlite):
+    generator = np.random.default_rng(0)
+
+    def unseeded(trial):
+        model, optimizer, scheduler = begin(trial)
+        for _ in range(trial.steps):
+            torch.rand(int(generator.integers(9)))
+            update(model, optimizer)
+            scheduler.step()
+        trial.report(error(model))
+
+    tune(unseeded, sqlite)
+    assert len(tune(unseeded, sqlite, trials=4).trials) == 4
+
+
+def test_another_length_is_refused_before_any_training(sqlite):
+    tune(edited(), sqlite)
+    with pytest.raises(LrsearchError, match=r"training.steps is 80 here and 60 there"):
+        tune(lambda trial: pytest.fail("it was called"), sqlite, steps=80)
