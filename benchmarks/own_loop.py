@@ -1,6 +1,6 @@
 """What `tune` adds to a run of about 10 s: python -m benchmarks.own_loop
 
-Each trial trains a small net under lrsearch and then once more without it, so that both meet the same machine.
+Each trial trains a small net under lrsearch and then again without it, so that both meet the same machine.
 The time between two trials counts as lrsearch's.
 """
 

@@ -24,8 +24,10 @@ def blocks(page, language):
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Player(None, {"trials": 10, "confirm.seeds": 2}, name="quick").play(lambda spec: spec.schedule.peak)
-    # The query of a compose stack runs in the tests of that stack.
-    examples = [code for code in blocks(page, "python") if "postgresql://" not in code]
+    # The query of a compose stack runs in the tests of that stack, and a sketch of a loop in the examples.
+    examples = [
+        code for code in blocks(page, "python") if "postgresql://" not in code and " ...  #" not in code
+    ]
     assert examples
     exec("\n".join(examples), {})
 

@@ -292,7 +292,7 @@ def _located(task: str | None) -> str | None:
 
 def _task_of(source: StudyFile | None, settings: Settings) -> str | None:
     """A study file vouches for its own task file. An installed task needs nobody to."""
-    return source.task if source and names_a_file(settings.task) else None
+    return source.task if source and (settings.loop or names_a_file(settings.task)) else None
 
 
 def _fixed(schedule: Schedule, seed: int | None, settings: Settings) -> RunSpec:

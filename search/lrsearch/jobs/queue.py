@@ -37,6 +37,7 @@ from lrsearch.strategy.stopping import Stopping
 
 MOST_CRASHES_IN_A_ROW = 3
 IDLE_SECONDS = 0.25
+LOOK_SECONDS = 2.0
 
 
 class Job:
@@ -147,6 +148,7 @@ class JobQueue:
         """Those that have been taken and not ended, by their trial's id."""
         self._ready: deque[Claim] = deque()
         self._wanted = 0
+        self._looked_at = 0.0
         self._background = Background(self._database, notify)
         self._background.repeat(self._beat, lambda: self.roster.interval)
 
@@ -206,8 +208,10 @@ class JobQueue:
         numbers = self._stopping.to_prune(self._study.trials, [job.live for job in judged]) if judged else ()
         for job in news:
             job.judged, job.pruned = job.rounds, job in judged and job.live.number in numbers
-        # For the next round, read what the other workers have done.
-        self._background.send_once(self._dispatcher.tidy)
+        if time.monotonic() > self._looked_at + LOOK_SECONDS:
+            # For the next round, read what the other workers have done.
+            self._looked_at = time.monotonic()
+            self._background.send_once(self._dispatcher.tidy)
 
     def end(self, job: Job, ending: Ending) -> None:
         def write() -> None:
