@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lrsearch.multiscale.task import Multiscale
     from lrsearch.schedules import Schedule
     from lrsearch.strategy.pruner import SchedulePruner
+    from lrsearch.strategy.sampler import ScheduleSampler
     from lrsearch.training.task import Task
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Multiscale",
     "Schedule",
     "SchedulePruner",
+    "ScheduleSampler",
     "Task",
     "best",
     "delete",
@@ -38,6 +40,7 @@ _HOMES = {
     "Multiscale": "lrsearch.multiscale.task",
     "Schedule": "lrsearch.schedules",
     "SchedulePruner": "lrsearch.strategy.pruner",
+    "ScheduleSampler": "lrsearch.strategy.sampler",
     "Task": "lrsearch.training.task",
 }
 

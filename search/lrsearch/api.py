@@ -16,6 +16,7 @@ from lrsearch.config.section import normal_key
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.config.spaces import usual_value
 from lrsearch.errors import OWN_LOOP, LrsearchError
+from lrsearch.records.job_keys import is_searched
 from lrsearch.records.trials import Trial
 from lrsearch.results import status as status_data
 from lrsearch.results.best import Best
@@ -25,6 +26,7 @@ from lrsearch.store import housekeeping
 from lrsearch.store.database import Database
 from lrsearch.store.names import check_name, study_names
 from lrsearch.store.study import StoredStudy
+from lrsearch.strategy.agenda import Agenda
 from lrsearch.workers.assignment import Assignment
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ def run(
     *,
     name: str | None = None,
     trials: int | None = None,
+    budget: float | None = None,
     timeout: float | None = None,
     overrides: Mapping[str, Any] | None = None,
     workers: int | None = None,
@@ -55,7 +58,7 @@ def run(
     `{"training.epochs": 5}`. `fresh` starts anew, and keeps a stored study of this name under another.
     """
     _refuse_objects(study)
-    changes = {**(overrides or {}), **_given({"trials": trials, "timeout": timeout})}
+    changes = {**(overrides or {}), **_given({"trials": trials, "budget": budget, "timeout": timeout})}
     file = load_study_file(study, changes)
     file.settings.check_runnable()
     name = file.name if name is None else name
@@ -75,6 +78,7 @@ def tune(
     direction: Literal["maximize", "minimize"],
     steps: int | None = None,
     epochs: int | None = None,
+    budget: float | None = None,
     trials: int | None = None,
     today: Schedule | str | None = None,
     params: Mapping[str, Any] | None = None,
@@ -87,9 +91,10 @@ def tune(
 ) -> Best:
     """Find the best schedule for `train(trial)`, a training loop of your own, by calling it in this process.
 
-    A full run has `steps` updates, or else `epochs`. `today` is the schedule that you use now, which the
-    verdict must beat. `params` are searched too, and reach the function as `trial.params`. `metric` is what
-    to call its scores. The rest is as for `run`. The same call, here or elsewhere, goes on with the study.
+    A full run has `steps` updates, or else `epochs`, and `budget` is all the training, in such runs. `today`
+    is the schedule that you use now, which the verdict must beat. `params` are searched too, and reach the
+    function as `trial.params`. `metric` is what to call its scores. The rest is as for `run`. The same call,
+    here or elsewhere, goes on with the study.
     """
     if not callable(train):
         raise LrsearchError(f"tune takes a function, train(trial); got a {type(train).__name__}.")
@@ -104,6 +109,7 @@ def tune(
         "training.epochs": epochs,
         "schedules.named.today": today,
         "trials": trials,
+        "budget": budget,
         "timeout": timeout,
     }
     changes = {**(overrides or {}), **_given(keys)}
@@ -134,6 +140,7 @@ def extend(
     name: str,
     *,
     trials: int | None = None,
+    budget: float | None = None,
     timeout: float | None = None,
     seeds: int | None = None,
     task: str | None = None,
@@ -142,9 +149,13 @@ def extend(
     storage: str | None = None,
     quiet: bool = False,
 ) -> Best:
-    """Give a stored study a new total of trials, seconds or confirmation seeds, and work on it."""
-    changes = _given({"trials": trials, "timeout": timeout, "confirm.seeds": seeds})
+    """Give a stored study a new total of trials, training, seconds or confirmation seeds, and work on it."""
+    changes = _given({"trials": trials, "budget": budget, "timeout": timeout, "confirm.seeds": seeds})
     with _stored(name, storage) as study:
+        if seeds and study.settings.budget and not (trials or budget):
+            # So many seeds are what is asked for, whatever they cost. The search stays as it is.
+            study.refresh()
+            changes["trials"] = sum(map(is_searched, Agenda(study).search.attempts))
         settings = override(study.settings.to_dict(), changes)
     settings.check_runnable()
     task = _located(task)

@@ -152,6 +152,17 @@ class TestBoth:
         fit(source, used := [], tmp_path, **{keyword: 3})
         assert used == WSD.rates(12).tolist()
 
+    def test_early_stopping_is_refused_at_once(self, sqlite, fit, keyword):
+        more = {"more": [lightning.pytorch.callbacks.EarlyStopping("val_loss")]}
+        if fit is under_trainer:
+            more = {"more": [transformers.EarlyStoppingCallback()], "metric_for_best_model": "loss"}
+        with pytest.raises(LrsearchError, match="Remove EarlyStopping"):
+            tune(
+                lambda trial: fit(trial, [], trial.folder, **{keyword: trial.epochs}, **more),
+                sqlite,
+                epochs=9,
+            )
+
     def test_an_unknown_metric_is_named_with_those_that_there_are(self, sqlite, fit, keyword):
         with pytest.raises(LrsearchError, match=r"Unknown metric '\w*los'\. Did you mean '\w+_loss'"):
             tune(

@@ -6,6 +6,7 @@ import torch
 
 import lrsearch
 from lrsearch import LrsearchError
+from lrsearch.integrations.code import code_digest
 from tests.support.toy_loop import begin, error, tune, update
 
 SCRIPT = """
@@ -95,6 +96,49 @@ def test_what_changes_no_result_goes_on(sqlite, capsys, old, new, repeats):
         said = capsys.readouterr().err
         assert "Nothing was trained" in said
         assert "Repeating" not in said
+
+
+SETTINGS = """
+import argparse, dataclasses, functools
+class Defaults:
+    decay = 0.9
+@dataclasses.dataclass
+class Config:
+    decay: float = 0.91
+    out_dir: str = "a"
+config, table, use, start_time = Config(), {"decay": 0.92, "unused": 1}, "ema", 5
+args = argparse.Namespace(decay=0.93, trials=20, drops=[30, 60])
+def average(*, decay=0.94): return decay
+def loop(trial, decay):
+    if use:
+        average()
+        print(Defaults.decay, config.decay, config.out_dir, table["decay"], args.decay, args.drops)
+    print(decay, start_time)
+train = functools.partial(loop, decay=0.95)
+"""
+COUNTED = [
+    *((f"0.9{digit}", "0.5") for digit in "12345"),
+    ("0.9\n", "0.5\n"),
+    ('"ema"', '"raw"'),
+    ("60]", "70]"),
+    ("        print(D", "    print(D"),
+]
+IGNORED = [
+    ('"a"', '"b"'),
+    ('"unused": 1', '"unused": 2'),
+    ("trials=20", "trials=40"),
+    ('"ema", 5', '"ema", 6'),
+]
+
+
+@pytest.mark.parametrize(("old", "new"), COUNTED + IGNORED)
+def test_the_digest_follows_the_settings_that_the_code_reads_wherever_they_are(old, new):
+    def digest(script):
+        exec(script, names := {"__name__": "__main__"})
+        return code_digest(names["train"])
+
+    assert SETTINGS.count(old) == 1
+    assert (digest(SETTINGS.replace(old, new)) != digest(SETTINGS)) == ((old, new) in COUNTED)
 
 
 def test_noise_that_no_seed_controls_is_no_edit(sqlite):

@@ -67,7 +67,15 @@ def from_another_checkpoint(trial):
     update(model, optimizer)
 
 
+def in_the_wrong_order(trial):
+    model, optimizer, scheduler = begin(trial)
+    for _ in range(trial.steps):
+        scheduler.step()
+        update(model, optimizer)
+
+
 MISTAKES = {
+    "the wrong order": (in_the_wrong_order, "Swap them"),
     "never stepped": (lambda trial: loop(trial, ticks=lambda step: 0), "update 2 with no scheduler.step"),
     "per epoch": (lambda trial: loop(trial, ticks=lambda step: step % 10 == 0), "not once an epoch"),
     "per micro-batch": (lambda trial: per_micro_batch(trial, 4, 4 * trial.steps), "4 times for each update"),
@@ -120,19 +128,39 @@ def test_a_score_from_before_the_end_is_not_taken_for_the_result(sqlite):
     assert lrsearch.studies(sqlite) == []
 
 
+def test_nor_where_the_loop_says_its_step(sqlite):
+    def early(trial):
+        for step in range(0, len(trial.rates(trial.steps)), 10):
+            trial.report(-step, step=step)
+
+    with pytest.raises(LrsearchError, match="last score was reported at step"):
+        tune(early, sqlite)
+
+
 def test_parameters_that_nothing_reads(sqlite):
     with pytest.raises(LrsearchError, match=r"Nothing reads trial.params, so dropout has no effect"):
         tune(train, sqlite, params={"dropout": [0.0, 0.1]})
 
 
+def test_epochs_that_nothing_reads(sqlite):
+    with pytest.raises(LrsearchError, match=r"Nothing reads trial.epochs"):
+        tune(lambda trial: loop(trial, updates=30, total=30), sqlite, epochs=20)
+
+
+def test_a_fixed_seed_is_not_hidden_by_a_look_at_the_trials(sqlite):
+    with pytest.raises(LrsearchError, match="seeds torch with 1337"):
+        tune(lambda trial: (print(trial.seed), with_a_fixed_seed(trial)), sqlite)
+
+
 @pytest.mark.parametrize("resets", [False, True])
-def test_a_model_from_outside_the_function_must_be_reset(sqlite, resets):
-    model = new_model()
-    start = {name: values.clone() for name, values in model.state_dict().items()}
+def test_a_backbone_from_outside_the_function_must_be_reset(sqlite, resets):
+    backbone = new_model()[0]
+    start = {name: values.clone() for name, values in backbone.state_dict().items()}
 
     def reusing(trial):
         if resets:
-            model.load_state_dict(start)
+            backbone.load_state_dict(start)
+        model = torch.nn.Sequential(backbone, *new_model()[1:])
         optimizer = torch.optim.SGD(model.parameters())
         scheduler = trial.scheduler(optimizer, trial.steps)
         for _ in range(trial.steps):
@@ -143,7 +171,7 @@ def test_a_model_from_outside_the_function_must_be_reset(sqlite, resets):
     if resets:
         assert len(tune(reusing, sqlite).trials) == 3
         return
-    with pytest.raises(LrsearchError, match="begins with the weights that the last one ended with"):
+    with pytest.raises(LrsearchError, match="begins with weights that the last one ended with"):
         tune(reusing, sqlite)
     counts = lrsearch.status("toy", sqlite)["counts"]
     assert (counts["finished"], counts["returned"]) == (1, 1)

@@ -123,7 +123,7 @@ def test_the_timeout_counts_search_time_over_restarts_and_more_time_extends(sqli
         return 0.5
 
     ran = len(Player(sqlite, {"trials": 8, "timeout": 0.2}).play(slowly).trials)
-    assert 1 <= ran <= 4
+    assert 1 <= ran <= 4 + 2  # The baselines come even so.
     assert len(Player(sqlite, {"trials": 8, "timeout": 0.2}).play(slowly).trials) == ran
     assert len(Player(sqlite, {"trials": 8, "timeout": 1000}).play(slowly).trials) == 8
 

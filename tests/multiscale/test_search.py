@@ -19,17 +19,15 @@ def boosts_gain(gain):
 
 
 @pytest.mark.parametrize("families", [["constant", "cosine", "wsd"], ["wsd"]])
-def test_direct_training_is_swept_and_rematched_within_two_fifths_of_any_budget(sqlite, families):
+def test_direct_training_is_tuned_as_a_baseline_within_a_small_share_of_the_trials(sqlite, families):
     for budget in (1, 2, 3, 5, 13, 30):
         player = Player(sqlite, SETTINGS | {"trials": budget, "schedules.families": families})
         trials = player.play(boosts_gain(0.05)).trials
         assert len(trials) == budget
-        assert sum(kind_of(trial.job) != "sampled" for trial in trials) <= 0.4 * budget
-    kinds = {(kind_of(trial.job), trial.uses_technique) for trial in trials}
-    assert {("sweep", False), ("opening", True), ("rematch", False)} == {
-        k for k in kinds if k[0] != "sampled"
-    }
-    assert next(t for t in trials if t.job == "rematch/direct/30").family == "wsd"
+        assert sum(kind_of(trial.job) != "sampled" for trial in trials) <= max(3, 0.3 * budget)
+    baselines = [trial for trial in trials if kind_of(trial.job) == "baseline"]
+    assert {trial.uses_technique for trial in baselines} == {False}
+    assert [trial for trial in baselines if trial.job.startswith("baseline/direct/")]
     assert len({Ladder.of(trial.spec.params).grids for trial in trials}) == 3
     assert len({Ladder.of(trial.spec.params).factor for trial in trials}) > 3
 
@@ -47,7 +45,7 @@ def test_both_kinds_are_confirmed_whichever_leads(sqlite, gain, winner):
 @pytest.mark.parametrize("pruner", ["schedule", "hyperband"])
 def test_pruning_neither_judges_a_coarse_run_nor_judges_by_one(sqlite, pruner):
     player = Player(sqlite, SETTINGS | {"pruner": pruner})
-    direct = player.claim().trial.spec
+    direct = on_ladder(player.claim().trial.spec, Ladder((32,)))
     climbing = on_ladder(direct, Ladder((8, 16, 32)))
     grids = [8, 8, 16, 16, 32, 32]
 

@@ -79,7 +79,7 @@ def test_every_pruner_judges_a_whole_pack_from_one_snapshot(pruner, prunes, tmp_
 
 
 def test_a_pack_is_pruned_no_harder_while_the_database_lags_behind(sqlite):
-    player = Player(sqlite, {"training.epochs": 30})
+    player = Player(sqlite, {"training.epochs": 30, "pruner": "schedule"})
     claims = [player.claim() for _ in range(40)]
     pack = [LiveTrial(claim.trial.number, claim.trial.spec, {"averaged_score": []}) for claim in claims]
     stopping, unchanging = Stopping(player.study.definition), player.study.trials
@@ -93,7 +93,7 @@ def test_a_pack_is_pruned_no_harder_while_the_database_lags_behind(sqlite):
 
 @pytest.mark.parametrize("score", [None, 5.0], ids=["diverged", "finished"])
 def test_trials_that_have_just_ended_count_as_they_will_once_stored(sqlite, score):
-    player = Player(sqlite, {"training.epochs": 8})
+    player = Player(sqlite, {"training.epochs": 8, "pruner": "schedule"})
     claims = [player.claim() for _ in range(20)]
 
     def survivors(stopping):

@@ -2,81 +2,68 @@ from collections import Counter
 
 import pytest
 
+import lrsearch
 from lrsearch.records.job_keys import kind_of, may_prune
-from lrsearch.schedules import FAMILIES
 from lrsearch.strategy import search_order
-from tests.support.studies import Player
+from tests.strategy.landscapes import landscape, mean_rate, play
 
 
-def wsd_wins(spec):
-    return 0.8 + 0.05 * (spec.schedule.family == "wsd") + spec.params["weight_decay"]
+@pytest.mark.parametrize("sampler", ["curve", "tpe"])
+def test_trials_stay_exact_as_they_grow_and_baselines_take_a_small_share(sqlite, sampler):
+    for total in (1, 2, 3, 5, 19, 20, 21, 30):
+        trials = play(sqlite, landscape(), {"trials": total, "sampler": sampler}).trials
+        assert len(trials) == total
+        baselines = [trial for trial in trials if kind_of(trial.job) == "baseline"]
+        assert 2 * (total > 3) <= len(baselines) <= max(2, 0.3 * total)
+        assert not any(trial.spec.length for trial in trials)
 
 
-@pytest.mark.parametrize("families", [["constant", "cosine", "wsd"], list(FAMILIES)], ids=["three", "all"])
-def test_forced_trials_take_at_most_two_fifths_of_any_budget_even_as_it_grows(sqlite, families):
-    for budget in (1, 2, 3, 5, 19, 20, 21, 30, 70):
-        settings = {"trials": budget, "schedules.families": families, "sampler": "random"}
-        trials = Player(sqlite, settings).play(wsd_wins).trials
-        assert len(trials) == budget
-        assert sum(kind_of(trial.job) != "sampled" for trial in trials) <= 0.4 * budget
-    assert {trial.spec.schedule.family for trial in trials} == set(families)
+@pytest.mark.parametrize("sampler", ["curve", "random"])
+def test_baselines_come_last_unpruned_and_as_well_tuned_as_the_leader(sqlite, sampler):
+    score = landscape()
+
+    def with_decay(spec):
+        return score(spec) + 5 * spec.params["weight_decay"]
+
+    settings = {"trials": 30, "sampler": sampler, "training.weight_decay": {"low": 0.0, "high": 0.01}}
+    baselines = play(sqlite, with_decay, settings).trials[-6:]
+    assert Counter(trial.family for trial in baselines) == {"constant": 3, "cosine": 3}
+    assert not any(may_prune(trial.job) for trial in baselines)
+    for family in ("constant", "cosine"):
+        best = max((trial for trial in baselines if trial.family == family), key=lambda trial: trial.score)
+        assert best.spec.params["weight_decay"] > 0.008
+        assert 0.018 < mean_rate(best.schedule) < 0.05
 
 
-def test_every_family_is_heard_before_the_sampler_and_baselines_get_an_unpruned_sweep(sqlite):
-    trials = Player(sqlite, {"trials": 40}).play(wsd_wins).trials
-    opening = trials[: next(trial.number for trial in trials if kind_of(trial.job) == "sampled")]
-    assert Counter(trial.family for trial in opening) == {
-        "constant": 4,
-        "cosine": 4,
-        "polynomial": 3,
-        "wsd": 3,
-    }
-    for baseline in ("constant", "cosine"):
-        sweep = [trial for trial in opening if trial.family == baseline]
-        peaks = sorted(trial.schedule.peak for trial in sweep)
-        assert peaks == pytest.approx([0.01 * 30**position for position in (1 / 8, 3 / 8, 5 / 8, 7 / 8)])
-        assert not any(may_prune(trial.job) for trial in sweep)
-
-
-def test_baselines_get_the_leaders_weight_decay_so_that_its_gain_is_not_credited_to_a_shape(sqlite):
-    settings = {"trials": 40, "training.weight_decay": {"low": 1e-5, "high": 1e-2, "log": True}}
-    *earlier, constant, cosine = Player(sqlite, settings).play(wsd_wins).trials
-    leader = max(earlier, key=lambda trial: trial.score)
-    assert (constant.family, cosine.family, leader.family) == ("constant", "cosine", "wsd")
-    for rematch in (constant, cosine):
-        assert rematch.spec.params["weight_decay"] == leader.spec.params["weight_decay"]
-        assert rematch.schedule.warmup == leader.schedule.warmup
-
-
-def test_many_families_do_not_crowd_out_the_baselines_sweeps(sqlite):
-    trials = Player(sqlite, {"trials": 40, "schedules.families": list(FAMILIES)}).play(wsd_wins).trials
-    assert Counter(t.family for t in trials if kind_of(t.job) == "sweep") == {"constant": 3, "cosine": 3}
-
-
-def test_a_timeout_cuts_the_openings_short_and_still_ends_with_the_rematches(sqlite, monkeypatch):
+def test_a_timeout_still_ends_with_the_baselines(sqlite, monkeypatch):
     monkeypatch.setattr(search_order, "busy_seconds", lambda trials: len(list(trials)))
-    trials = Player(sqlite, {"trials": 1000, "timeout": 20}).play(wsd_wins).trials
-    kinds = [kind_of(trial.job) for trial in trials]
-    assert kinds == ["sweep"] * 6 + ["opening"] * 2 + ["sampled"] * 12 + ["rematch"] * 2
+    settings = {"trials": 1000, "timeout": 12, "confirm.seeds": 2}
+    kinds = [kind_of(trial.job) for trial in play(sqlite, landscape(), settings).trials]
+    assert kinds == ["sampled"] * 12 + ["baseline"] * 4
+    assert not lrsearch.best("study", sqlite).verdict.stale
 
 
 def test_fixed_values_ranges_and_named_schedules_reach_the_trials(sqlite):
     settings = {
         "trials": 12,
+        "training.epochs": 2,
         "schedules.families": ["cosine"],
+        "schedules.peak": 0.05,
         "schedules.warmup": 0.1,
         "schedules.per_epoch": True,
         "schedules.cosine.floor": {"low": 0.2, "high": 0.3},
         "schedules.named.Mine": "linear:peak=5",
     }
-    named, *searched = Player(sqlite, settings).play(wsd_wins).trials
+    named, *searched = play(sqlite, landscape(), settings).trials
     assert (named.name, named.schedule.family, named.schedule.peak, len(searched)) == (
         "Mine",
         "linear",
         5,
         12,
     )
-    assert {(trial.schedule.warmup, trial.schedule.stairs) for trial in searched} == {(0.1, 2)}
+    assert {(each.schedule.peak, each.schedule.warmup, each.schedule.stairs) for each in searched} == {
+        (0.05, 0.1, 2)
+    }
     floors = {trial.schedule.shape["floor"] for trial in searched}
     assert len(floors) > 6
     assert all(0.2 <= floor <= 0.3 for floor in floors)

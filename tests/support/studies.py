@@ -20,6 +20,7 @@ class Player:
     def __init__(self, storage, overrides=None, *, name="study", direction="maximize", **task):
         base = {
             "trials": 40,
+            "sampler": "random",
             "schedules": {"families": FAMILIES},
             "training": {"epochs": 2},
             "confirm": {"seeds": 0},
@@ -40,10 +41,11 @@ class Player:
 
     def finish(self, claim, score, test_score=None):
         """End a trial with this score, or as diverged if it is None."""
-        epochs = 0 if score is None else self.study.settings.training.epochs
+        epochs = 0 if score is None else claim.trial.spec.length or self.study.settings.training.epochs
         history = [EpochResult(-score, score, score, 0.1) for _ in range(epochs)]
         report_epochs(self.study.database, [Report(claim.trial.id, history)])
-        ending = Ending(Outcome.DIVERGED if score is None else Outcome.FINISHED, test_score=test_score)
+        whole = Outcome.SHORT if claim.trial.spec.length else Outcome.FINISHED
+        ending = Ending(Outcome.DIVERGED if score is None else whole, test_score=test_score)
         end_trial(self.study.database, claim.trial.id, history, ending)
         self.dispatcher.held.discard(claim.trial.id)
 

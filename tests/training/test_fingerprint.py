@@ -8,6 +8,7 @@ import torch
 from torch import nn
 from torch.utils.data import Dataset, TensorDataset
 
+from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 from lrsearch.records.definition import StudyDefinition, TaskSummary
 from lrsearch.training.fingerprint import fingerprint
@@ -66,7 +67,7 @@ def difference(first, second):
         for task in (first, second)
     )
     try:
-        StudyDefinition("id", None, stored, 0.1).check_task("study", loaded)
+        StudyDefinition("id", Settings(), stored, 0.1).check_task("study", loaded)
     except LrsearchError as error:
         return re.search("differs in its (.*) from the one", str(error))[1]
     return None

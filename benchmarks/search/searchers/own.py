@@ -1,6 +1,5 @@
 """lrsearch's own search, through its job queue: all families, no confirmation."""
 
-import math
 from collections.abc import Sequence
 from contextlib import closing
 from tempfile import TemporaryDirectory
@@ -19,29 +18,24 @@ from lrsearch.store.database import Database
 from lrsearch.store.study import StoredStudy
 
 NAME = "benchmark"
-TRIALS_PER_RUN = 1.5
-"""About what pruning lets one full run's training pay for."""
 
 
 def own_search(trainer: Trainer, budgets: Sequence[int]) -> dict[int, Answer]:
-    """Its plan depends on `trials`, so each budget gets a study of its own."""
+    """Its plan depends on the budget, so each gets a study of its own."""
     return {budget: _search(trainer.anew(), budget) for budget in budgets}
 
 
 def _search(trainer: Trainer, budget: int) -> Answer:
-    """The study is stopped when the budget ends, and extended if it ends first."""
     problem = trainer.problem
     with TemporaryDirectory() as folder:
         storage = f"sqlite:///{folder}/studies.db"
         with closing(Database(storage)) as database:
-            # The peaks come as if from the range test: they are a guess that the user has not fixed.
+            # The peaks are a guess that the user has not fixed.
             settings = _settings(trainer, budget)
             study = StoredStudy.create(database, NAME, settings, _summary(problem), problem.peak)
-            before = None
-            while trainer.affords_a_run(budget) and trainer.trials != before:
-                before = trainer.trials
-                study.adjust(_settings(trainer, budget))
-                _work(study, trainer, budget)
+            with JobQueue(study, "cpu", "benchmark") as queue:
+                for job in queue:
+                    _train(job, trainer)
         return trainer.answer(_pick(storage, trainer))
 
 
@@ -49,7 +43,7 @@ def _settings(trainer: Trainer, budget: int) -> Settings:
     problem = trainer.problem
     searched = {name: write_space(space) for name, space in problem.params.items()}
     written = {
-        "trials": trainer.trials + math.ceil(TRIALS_PER_RUN * (budget - trainer.spent)),
+        "budget": budget,
         "seed": trainer.repeat,
         "training": {"epochs": problem.epochs, **searched},
         "confirm": {"seeds": 0},
@@ -69,20 +63,12 @@ def _summary(problem: Problem) -> TaskSummary:
     )
 
 
-def _work(study: StoredStudy, trainer: Trainer, budget: int) -> None:
-    with JobQueue(study, "cpu", "benchmark") as queue:
-        for job in queue:
-            _train(job, trainer)
-            if not trainer.affords_a_run(budget):
-                return
-
-
 def _train(job: Job, trainer: Trainer) -> None:
     spec, problem = job.spec, trainer.problem
     params = {name: spec.params[name] for name in problem.params}
     more = {"updates": problem.updates // problem.epochs}
     try:
-        for epoch in trainer.train(spec.schedule, params, spec.seed):
+        for epoch in trainer.train(spec.schedule, params, spec.seed, spec.length):
             job.report(EpochResult(epoch.loss, epoch.score, epoch.averaged_score, 0.0, more))
             if job.should_stop():
                 break

@@ -24,6 +24,7 @@ def run(
     study: options.Study,
     name: options.StoredAs = None,
     trials: options.Trials = None,
+    budget: options.Budget = None,
     timeout: options.Timeout = None,
     assignments: options.Assignments = None,
     workers: options.Workers = None,
@@ -39,6 +40,7 @@ def run(
         study,
         name=name,
         trials=trials,
+        budget=budget,
         timeout=timeout,
         overrides=parse_assignments(assignments or ()),
         workers=workers,
@@ -68,6 +70,7 @@ def worker(
 def extend(
     name: options.Name,
     trials: options.Trials = None,
+    budget: options.Budget = None,
     timeout: options.Timeout = None,
     seeds: Annotated[int | None, Option(help="Confirmation seeds in all.")] = None,
     task: options.TaskFile = None,
@@ -76,10 +79,11 @@ def extend(
     storage: options.Storage = None,
     as_json: options.Json = False,
 ) -> None:
-    """Give a stored study more trials, time or seeds."""
+    """Give a stored study more trials, budget, time or seeds."""
     answer = lrsearch.extend(
         name,
         trials=trials,
+        budget=budget,
         timeout=timeout,
         seeds=seeds,
         task=task,

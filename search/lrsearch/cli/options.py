@@ -14,6 +14,9 @@ Storage = Annotated[
     Option(metavar="URL", help="The database. Default: $LRSEARCH_STORAGE, or else sqlite:///lrsearch.db."),
 ]
 Trials = Annotated[int | None, Option(help="Trials in all, over every worker and restart.")]
+Budget = Annotated[
+    float | None, Option(metavar="RUNS", help="Training in all, in full runs. Replaces --trials.")
+]
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Search time in all, over every restart.")]
 Workers = Annotated[int | None, Option(help="Processes. Default: one for each GPU, or else for each core.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, or a list such as cuda:0,cuda:2.")]

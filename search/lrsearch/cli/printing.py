@@ -30,10 +30,12 @@ def show_best(best: "Best", as_json: bool) -> None:
     _table(title, *leaderboard_rows(best.leaderboard, score_text))
     if verdict := best.verdict:
         rows = candidate_rows(verdict, best.scored_on, score_text)
-        _table(f"Confirmation, mean of {verdict.seeds} fresh seeds", *rows)
+        _table(f"Confirmation, mean of {verdict.seeds_text}", *rows)
         for sentence in verdict.sentences:
             _say(sentence.words, command=sentence.command)
         _say("\n".join([*verdict.caveats, ""]))
+    elif best.spending:
+        _say(f"{best.spending}\n")
     if best.given_up:
         _say(
             f"{best.given_up} trials failed on every retry and have no result; `lrsearch status` says why.\n"
@@ -76,9 +78,10 @@ def show_status(status: dict[str, Any], as_json: bool) -> None:
     if as_json:
         _json(status)
         return
-    confirmation = status["confirmation"]
+    confirmation, size = status["confirmation"], f"{status['budget']:g} {status['budget_unit']}"
+    size = f"{round(status['spent'], 1):g} of {size}" if status["budget_unit"] == "runs" else size
     _table(
-        f"{status['study']} ({status['task']}, {status['budget']} trials): {status['phase']}",
+        f"{status['study']} ({status['task']}, {size}): {status['phase']}",
         ("", "Search", "Confirm"),
         ("Left", status["trials_left"], confirmation["left"]),
         *(

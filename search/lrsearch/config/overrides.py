@@ -14,7 +14,10 @@ _USERS_OWN = ("named", "options", "params")
 
 def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
     """The settings in `table`, with dotted keys such as `training.epochs` replaced."""
-    table = normalised(table)
+    table, keys = normalised(table), {normal_key(key) for key in overrides}
+    for given, other in (("trials", "budget"), ("budget", "trials")):
+        if given in keys and other not in keys:  # Either says how much to do, so it replaces the other.
+            table.pop(other, None)
     for dotted, value in overrides.items():
         *parents, last = dotted.split(".")
         inner, verbatim = table, False

@@ -22,7 +22,7 @@ _TAKEN = {
     *("family", "peak", "warmup", "optimizer", "epochs", "total_steps", "step", "epoch", "rate"),
     *("number", "outcome", "score", "accuracy", "name", "job", "schedule", "seed", "params", "worker"),
     *("device", "engine", "started", "history", "replay", "failure", "diverged", "dead", "test_score"),
-    *("attachments", "pruner_notes"),
+    *("attachments", "pruner_notes", "short_length"),
 }
 
 

@@ -15,6 +15,8 @@ class RunSpec:
     schedule: Schedule
     seed: int
     params: Mapping[str, Any]
+    length: int | None = None
+    """The steps or epochs into which the schedule is squeezed, if this is a short run."""
 
     def values(self) -> dict[str, Any]:
         """The schedule's settings and the parameters, under their names in Optuna."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer, PlainValidator, SerializerFunctionWrapHandler, model_serializer
 
+from lrsearch.config.params import Param
 from lrsearch.config.section import Section, normal_keys
 from lrsearch.config.spaces import WRITER, read_space, reader, write_space
 from lrsearch.errors import LrsearchError, unknown_name
@@ -81,6 +82,26 @@ class ScheduleSettings(Section):
         shapes = {family: _read_shape(family, table.get(family, {})) for family in families}
         defaults: dict[str, Any] = {"warmup": WARMUP.search, "named": {}}
         return defaults | table | {"families": families, "shapes": shapes}
+
+    @property
+    def fixes_peak(self) -> bool:
+        return self.peak not in (None, "auto")
+
+    @property
+    def todays_peak(self) -> float | None:
+        today = self.named.get("today") or next(iter(self.named.values()), None)
+        return today.peak if today else None
+
+    def shape_params(self, family: str) -> list[Param]:
+        """All that a schedule of this family can vary, but for its peak."""
+        own = FAMILIES[family].parameters
+        return [
+            Param("warmup", self.warmup, (WARMUP.low, WARMUP.high)),
+            *(
+                Param(f"{family}.{name}", space, (own[name].low, own[name].high))
+                for name, space in self.shapes[family].items()
+            ),
+        ]
 
     @property
     def has_every_family(self) -> bool:

@@ -1,5 +1,6 @@
 """Every key of a study file, with its default and its limits."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -97,12 +98,14 @@ class Settings(Section):
     )
     """The spaces of keyword arguments for the task's model, loss and optimizer."""
     trials: Whole = Field(default=100, ge=0, le=MOST_TRIALS)
-    """The search's budget, over all workers and restarts."""
+    """Of the search, over all workers and restarts. Under a `budget` there is no limit by default."""
+    budget: Real | None = Field(default=None, ge=1, le=MOST_TRIALS)
+    """All the study's training, in full runs, over all workers and restarts."""
     timeout: Real | None = Field(default=None, gt=0)
     """Seconds of searching, over all restarts, after which no new trial starts."""
     seed: Whole = Field(default=0, ge=0)
-    sampler: Annotated[Literal["tpe", "random"], ANY_CASE] = "tpe"
-    pruner: Annotated[Literal["schedule", "none", "median", "hyperband"], ANY_CASE] = "schedule"
+    sampler: Annotated[Literal["curve", "tpe", "random"], ANY_CASE] = "curve"
+    pruner: Annotated[Literal["forecast", "schedule", "none", "median", "hyperband"], ANY_CASE] = "forecast"
     training: TrainingSettings = TrainingSettings.read({})
     schedules: ScheduleSettings = ScheduleSettings.read({})
     multiscale: MultiscaleSettings = MultiscaleSettings()
@@ -111,6 +114,8 @@ class Settings(Section):
 
     @classmethod
     def arrange(cls, table: dict[str, Any]) -> dict[str, Any]:
+        if table.get("budget") is not None:
+            table = {"trials": MOST_TRIALS} | table
         if table.get("loop") is None:
             return super().arrange(table)
         if "task" in table or not isinstance(table["loop"], str):
@@ -142,6 +147,16 @@ class Settings(Section):
     def is_from_tune(self) -> bool:
         """Whether only the program that called `tune` has the function to train."""
         return bool(self.loop) and not names_a_file(self.task)
+
+    @property
+    def moves_peak(self) -> bool:
+        """Whether the search goes beyond its first range of peaks."""
+        return self.sampler == "curve" and not self.schedules.fixes_peak
+
+    @property
+    def size(self) -> int:
+        """About how many runs the search has."""
+        return int(min(self.trials, self.budget or self.trials))
 
     @property
     def rounds(self) -> int:
@@ -177,6 +192,16 @@ class Settings(Section):
             raise LrsearchError("schedules.families is empty: list a family, or set trials = 0.")
         if not self.trials and not self.schedules.named:
             raise LrsearchError("Nothing to run: trials is 0 and [schedules.named] lists no schedule.")
+        if self.budget and self.budget < (
+            least := len(self.schedules.named) + bool(self.trials) + 0.5 * bool(self.loop)
+        ):
+            raise LrsearchError(
+                f"A budget of {self.budget:g} runs is too small to try a schedule; give {math.ceil(least)}."
+            )
+        if self.budget and self.trials and not (self.moves_peak or self.schedules.fixes_peak):
+            raise LrsearchError(
+                f'Under a budget, the sampler "{self.sampler}" needs a range for schedules.peak.'
+            )
         if self.trials and self.training.data == "all":
             raise LrsearchError(
                 'training.data = "all" scores on the test data, which must not choose anything. '

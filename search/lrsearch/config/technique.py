@@ -33,10 +33,6 @@ class Technique(Section):
         """The values that turn it off for a run."""
         return {}
 
-    def featured(self) -> dict[str, Any]:
-        """The values with which each family is first tried."""
-        return {}
-
     def variant(self, values: Values) -> str:
         """A word for whether a run uses it, which goes before the family's name."""
         return ""
@@ -62,7 +58,7 @@ class Technique(Section):
 
     @property
     def is_searched(self) -> bool:
-        return self.plain() != self.featured()
+        return any(param.is_searched for param in self.params() if param.name in self.plain())
 
     def is_used(self, values: Values) -> bool:
         return any(values.get(name) != plain for name, plain in self.plain().items())

@@ -43,7 +43,7 @@ def score_name(summary: Summary) -> str:
 
 def answer(summary: Summary) -> Trial | None:
     """The trial that `lrsearch best` gives. Test data chooses nothing, so a study scored on it has none."""
-    return None if summary.on_test_data or summary.nothing_learnt else summary.recommended or summary.top
+    return None if summary.on_test_data or summary.nothing_learnt else summary.answer
 
 
 def answer_lines(summary: Summary) -> list[Line]:
@@ -67,7 +67,9 @@ def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:
     ranking = summary.agenda.ranking
     if not ranking:
         outcomes = (*RESULTS, Outcome.RUNNING) if running else RESULTS
-        latest = [trial for trial in summary.study.trials if trial.outcome in outcomes]
+        latest = [
+            trial for trial in summary.study.trials if trial.outcome in outcomes and not trial.spec.length
+        ]
         return _lines(summary, latest[-TOP_TRIALS - TOP_FAMILIES :])
     bests = list(best_of_each_group(ranking).values())[:TOP_FAMILIES]
     named = [trial for trial in ranking if trial.name]

@@ -44,7 +44,7 @@ def _blocks(summary: Summary) -> Iterator[str]:
     elif not summary.on_test_data:
         yield "## No trial has finished"
     if verdict := summary.verdict:
-        yield f"### Confirmation on {verdict.seeds} fresh seeds"
+        yield f"### Confirmation on {verdict.seeds_text}"
         yield from (_text(str(sentence)) for sentence in (*verdict.sentences, *verdict.caveats))
         yield _table(
             candidate_rows(verdict, summary.definition.settings.training.scored_on, summary.score_text)

@@ -117,7 +117,7 @@ def _state(summary: Summary) -> str:
     """It changes whenever the pieces might, and is much cheaper to work out."""
     study = summary.study
     ended = sum(trial.outcome is not Outcome.RUNNING for trial in summary.all_trials)
-    return _digest(repr((ended, study.confirmed, summary.agenda.verdict_is_stale, study.settings.confirm)))
+    return _digest(repr((ended, study.decisions, summary.agenda.verdict_is_stale, study.settings.confirm)))
 
 
 def _pieces(summary: Summary) -> dict[str, str]:

@@ -13,7 +13,7 @@ from lrsearch.results.best import Best
 from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Verdict
-from lrsearch.results.wording import more_seeds_command
+from lrsearch.results.wording import extend_command
 
 Values = dict[str, Any]
 """What a section's template needs. A function that returns None leaves its section out."""
@@ -26,7 +26,7 @@ def verdict(summary: Summary) -> Values:
         "rates": rates_figure(summary, lines) if lines else None,
         "lines": candidate_lines(summary),
         "across": summary.verdict and _gain_scale(summary.verdict),
-        "add_seeds": more_seeds_command(summary.study, ConfirmSettings().seeds),
+        "add_seeds": extend_command(summary.study, "seeds", ConfirmSettings().seeds),
     }
 
 

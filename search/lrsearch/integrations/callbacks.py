@@ -1,6 +1,6 @@
 """What the callbacks for Lightning and Hugging Face share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import torch
@@ -35,6 +35,13 @@ class TrainerLink:
         seed = self.trial and self.trial._run.order.spec.seed
         self.seed = seed if seed == torch.initial_seed() else None
         """The trial's, for a trainer that seeds anew. None if the function has seeded by itself."""
+
+    def refuse_early_stopping(self, callbacks: Iterable[str]) -> None:
+        for name in callbacks:
+            if self.trial and name.startswith("EarlyStopping"):
+                raise Mistake(
+                    f"Remove {name}: a schedule is judged at its end, and lrsearch prunes by itself."
+                )
 
     def begin(self, optimizer: torch.optim.Optimizer, total_steps: float, step: int, processes: int) -> None:
         if not 1 <= total_steps < float("inf"):

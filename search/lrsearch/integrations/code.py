@@ -1,53 +1,40 @@
-"""A digest of the user's own code that a function can reach. It shows edits that act late in a run."""
+"""A digest of the user's own code that a function can reach, and of the plain values that this reads.
+
+It shows an edit that the first run cannot: one that acts late, or only once the weights move.
+"""
 
 import dis
 import inspect
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 
 import lrsearch
 from lrsearch.training.sketches import digest
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), Path(lrsearch.__file__).parent)
-_OF_THE_PROCESS = re.compile(r"rank|gpu|device|worker|thread|port$|pid|time|^start(ed)?$|^t0$", re.IGNORECASE)
+_OF_THE_PROCESS = re.compile(
+    r"^(local_|global_|node_)?rank$|gpu|device|^(t0|now|start|started|start_time|training)$|^__"
+    r"|(^|_)(workers?|threads?|port|pid|host|dir|path|file|folder|url|storage|run_name|id)$",
+    re.IGNORECASE,
+)
+"""Names whose values differ from one start to the next, and change no result."""
+_MOST_ITEMS = 256
+
+Step = tuple[str, str]
 
 
 def code_digest(function: object) -> str:
-    """Comments, docstrings and layout do not count. Numbers that a function reads from outside itself do."""
-    parts: list[str] = []
-    seen: dict[int, object] = {}
-
-    def visit(thing: object, names: tuple[str, ...] = ()) -> None:
-        """`names` are those that the code which led here uses."""
-        if isinstance(thing, ModuleType):
-            for name in names if _is_users(vars(thing).get("__file__")) else ():
-                if not isinstance(member := vars(thing).get(name), ModuleType):
-                    visit(member)
-        elif id(thing) not in seen:
-            seen[id(thing)] = thing
-            if isinstance(thing, FunctionType) and _is_users(thing.__code__.co_filename):
-                visit_function(thing)
-            for member in _members(thing):
-                visit(member)
-
-    def visit_function(found: FunctionType) -> None:
-        steps = list(_instructions(found.__code__))
-        parts.append(repr((steps, [each for each in found.__defaults__ or () if _is_number(each)])))
-        names = tuple(dict.fromkeys(name for _, name in steps))
-        written = {name for step, name in steps if step in ("STORE_GLOBAL", "STORE_DEREF")}
-        for name, value in _outside(found, steps).items():
-            if not _is_number(value):
-                visit(value, names)
-            elif name not in written and not _OF_THE_PROCESS.search(name):
-                parts.append(f"{name}={value}")
-
-    visit(function)
-    return f"{python_version()} {digest(*parts)}"
+    """Comments, docstrings and layout do not count."""
+    reach = _Reach()
+    reach.visit(function)
+    return f"{python_version()} {digest(*reach.parts)}"
 
 
 def python_version() -> str:
@@ -55,45 +42,112 @@ def python_version() -> str:
     return f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def _instructions(code: CodeType) -> Iterator[tuple[str, str]]:
-    for each in dis.get_instructions(code):
+class _Reach:
+    def __init__(self) -> None:
+        self.parts: list[str] = []
+        self._seen: dict[int, object] = {}
+        self._words: set[str] = set()
+        """Every name and text in the code so far."""
+        self._unread: list[tuple[str, object]] = []
+        """Fields of settings, modules and classes, which count once some code names them."""
+
+    def visit(self, root: object) -> None:
+        self._follow("", root)
+        while due := [field for field in self._unread if field[0] in self._words]:
+            self._unread = [field for field in self._unread if field[0] not in self._words]
+            for name, value in due:
+                self._follow(name, tuple(value[:_MOST_ITEMS]) if isinstance(value, list) else value)
+
+    def _follow(self, name: str, thing: object) -> None:
+        if _is_plain(thing):
+            self.parts += [] if _OF_THE_PROCESS.search(name) else [f"{name}={thing!r}"]
+        elif id(thing) not in self._seen:
+            self._seen[id(thing)] = thing
+            if isinstance(thing, FunctionType) and _is_users(thing.__code__.co_filename):
+                self._read(thing)
+            for part_name, part in _parts(thing):
+                self._follow(part_name, part)
+            self._unread += [(key, value) for key, value in _fields(thing).items() if isinstance(key, str)]
+
+    def _read(self, function: FunctionType) -> None:
+        steps = list(_steps(function.__code__))
+        self.parts.append(repr(steps))
+        self._words |= {word for _, word in steps}
+        written = {name for step, name in steps if step in ("STORE_GLOBAL", "STORE_DEREF")}
+        for name, value in _outside(function, steps).items():
+            if name not in written:
+                self._follow(
+                    name, tuple(value[:_MOST_ITEMS]) if name.isupper() and isinstance(value, list) else value
+                )
+
+
+def _steps(code: CodeType) -> Iterator[Step]:
+    every = list(dis.get_instructions(code))
+    kept = [each for each in every if each.opname not in ("NOP", "EXTENDED_ARG")]
+    for each in kept:
         if isinstance(each.argval, CodeType):
-            yield from _instructions(each.argval)
+            yield from _steps(each.argval)
         elif isinstance(each.argval, frozenset):
             yield each.opname, repr(sorted(map(repr, each.argval)))
-        elif each.opname not in ("NOP", "EXTENDED_ARG"):
-            # Where a jump lands moves with the layout.
-            yield each.opname, "" if each.opcode in dis.hasjrel else str(each.argval)
+        elif each.opcode in dis.hasjrel:  # By count, as its offset moves with the layout.
+            yield each.opname, str(sum(other.offset < each.argval for other in kept))
+        else:
+            yield each.opname, str(each.argval)
 
 
-def _outside(function: FunctionType, steps: list[tuple[str, str]]) -> dict[str, object]:
-    """What the function's global names, imports and closure stand for."""
+def _outside(function: FunctionType, steps: list[Step]) -> dict[str, object]:
+    """What the function's global names, imports, closure and defaults stand for."""
     places = {"LOAD_GLOBAL": function.__globals__, "IMPORT_NAME": sys.modules}
-    found = {name: places[step].get(name) for step, name in steps if step in places}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
+    found = {name: places[step][name] for step, name in steps if name in places.get(step, ())}
+    code = function.__code__
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # It has no value yet.
             found[name] = cell.cell_contents
-        except ValueError:  # It has no value yet.
-            continue
-    return found
+    defaults = zip(
+        code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False
+    )
+    return found | dict(defaults) | (function.__kwdefaults__ or {})
 
 
-def _members(thing: object) -> list[object]:
+def _parts(thing: object) -> list[tuple[str, object]]:
+    """What acts whenever `thing` is used."""
     if isinstance(thing, partial):
-        return [thing.func, *thing.args, *thing.keywords.values()]
+        return [("", thing.func), *(("", each) for each in thing.args), *thing.keywords.items()]
     if isinstance(thing, MethodType):
-        return [thing.__func__, thing.__self__]
+        return [("", thing.__func__), ("", thing.__self__)]
     if isinstance(thing, property):
-        return [thing.fget]
+        return [("", thing.fget)]
     if isinstance(thing, type):
-        home = sys.modules.get(thing.__module__)
-        is_users = thing.__module__ == "__main__" or _is_users(getattr(home, "__file__", None))
-        return [*vars(thing).values(), *thing.__bases__] if is_users else []
-    return [inspect.getattr_static(thing, "__wrapped__", None), type(thing)]
+        methods = [each for each in _fields(thing).values() if hasattr(each, "__get__")]
+        return [("", each) for each in (*methods, *thing.__bases__)] if _is_users_class(thing) else []
+    wrapped = inspect.getattr_static(thing, "__wrapped__", None)
+    return [("", each) for each in (wrapped, type(thing)) if each is not None]
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float)
+def _fields(thing: object) -> Mapping[str, object]:
+    if isinstance(thing, dict):
+        return thing if len(thing) <= _MOST_ITEMS else {}
+    if isinstance(thing, ModuleType):
+        return vars(thing) if _is_users(vars(thing).get("__file__")) else {}
+    is_users = _is_users_class(thing if isinstance(thing, type) else type(thing))
+    return (
+        getattr(thing, "__dict__", {}) if is_users or isinstance(thing, Namespace | SimpleNamespace) else {}
+    )
+
+
+def _is_plain(value: object) -> bool:
+    """Paths and times of day are left out, like the names in `_OF_THE_PROCESS`."""
+    if isinstance(value, tuple):
+        return len(value) <= _MOST_ITEMS and all(map(_is_plain, value))
+    if isinstance(value, str):
+        return len(value) <= 100 and not {"/", "\\"} & set(value)
+    return value is None or (isinstance(value, int | float) and not 1e9 < value < 1e10)
+
+
+def _is_users_class(kind: type) -> bool:
+    return kind.__module__ == "__main__" or _is_users(
+        getattr(sys.modules.get(kind.__module__), "__file__", None)
+    )
 
 
 def _is_users(file: str | None) -> bool:

@@ -13,7 +13,7 @@ import torch
 from lrsearch.config.runs import RunSpec, confirmation_seed
 from lrsearch.integrations.code import code_digest
 from lrsearch.integrations.loop import Loop
-from lrsearch.integrations.order import MissingReport
+from lrsearch.integrations.order import MissingReport, Mistake
 from lrsearch.integrations.run import LoopRun
 from lrsearch.records.accuracy import ACCURACY
 from lrsearch.records.definition import TaskSummary
@@ -24,6 +24,7 @@ from lrsearch.training.randomness import seeded
 from lrsearch.training.sketches import digest, measured
 
 _FEWEST_STEPS, _LONGEST = 40, 500
+_WITHOUT_A_CLUE = 1e-3
 _GRADIENTS_WITHIN, _SCORE_WITHIN, _NOISE_DEVIATIONS = 0.01, 0.001, 6
 
 
@@ -33,6 +34,10 @@ class FirstRun:
     summary: TaskSummary
     full_seconds: float
     """A forecast for a full run."""
+
+    @property
+    def usual_rate(self) -> float:
+        return self.run.own_rate or _WITHOUT_A_CLUE
 
 
 def first_run(loop: Loop, length: int | None = None, again: FirstRun | None = None) -> FirstRun:
@@ -46,6 +51,11 @@ def first_run(loop: Loop, length: int | None = None, again: FirstRun | None = No
         except MissingReport as missing:
             run = _still_run(loop, _length_that_reports(loop, missing))
     share = run.order.length / settings.training.length
+    if share < 1 and "length" not in run.read:
+        raise Mistake(
+            f"Nothing reads trial.{run.order.unit}s. Train for that long: the search also asks for short "
+            "runs."
+        )
     assert settings.direction
     summary = TaskSummary(
         metric=settings.metric or "score",

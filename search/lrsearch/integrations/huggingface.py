@@ -5,6 +5,7 @@ from typing import Any
 from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments, set_seed
 
 from lrsearch.integrations.callbacks import Source, TrainerLink
+from lrsearch.integrations.order import Mistake
 
 
 class ScheduleCallback(TrainerCallback):
@@ -30,6 +31,11 @@ class ScheduleCallback(TrainerCallback):
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **parts: Any
     ) -> None:
+        self._link.refuse_early_stopping(map(str, state.stateful_callbacks or ()))
+        if self._link.trial and args.seed == TrainingArguments.seed:
+            raise Mistake(
+                "The Trainer would seed every run alike: give it TrainingArguments(seed=trial.seed)."
+            )
         optimizer = getattr(parts["optimizer"], "optimizer", parts["optimizer"])
         self._link.begin(optimizer, state.max_steps, state.global_step, args.world_size)
 

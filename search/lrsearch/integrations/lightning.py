@@ -28,6 +28,9 @@ class ScheduleCallback(Callback):
                 f"The callback drives one optimizer; got {len(trainer.optimizers)}. With manual "
                 "optimization, give each its own trial.scheduler, and step that."
             )
+        self._link.refuse_early_stopping(type(each).__name__ for each in trainer.early_stopping_callbacks)
+        if self._link.trial and not trainer.enable_validation:
+            raise Mistake("The callback reports after each validation, so give fit a validation loader.")
         total = trainer.estimated_stepping_batches
         self._link.begin(trainer.optimizers[0], total, trainer.global_step, trainer.world_size)
 
@@ -38,6 +41,7 @@ class ScheduleCallback(Callback):
         self._link.set_rate(trainer.global_step)
 
     def on_train_batch_end(self, trainer: Trainer, *args: object, **keywords: object) -> None:
+        self._link.set_rate(trainer.global_step)  # For a LearningRateMonitor that comes before this callback.
         if self._link.owes_result(trainer.global_step):
             # Together these make Lightning validate now, whatever its intervals.
             trainer.should_stop, trainer.check_val_every_n_epoch = True, 1

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.settings import Settings
-from lrsearch.integrations.order import Mistake, Order, RunEnded
+from lrsearch.integrations.order import Mistake, Order, RunEnded, Traces
 from lrsearch.integrations.ranks import Ranks
 from lrsearch.integrations.run import LoopRun
 from lrsearch.integrations.trial import LoopTrial
@@ -24,6 +23,7 @@ from lrsearch.training.randomness import seeded
 Function = Callable[[LoopTrial], object]
 Hearer = Callable[[EpochResult], bool]
 
+_ASIDE = "aside-"
 _EXPLODED = 1000
 """Weights that have grown this many times may be finite, while what they compute is not."""
 
@@ -37,18 +37,20 @@ class Loop:
         self.function, self.settings, self.ranks = function, settings, ranks
         self.sign = 1 if settings.direction == "maximize" else -1
         self.on_life: Callable[[], None] = lambda: None
+        self.spent_aside = 0.0
+        """The training, in full runs, that no trial shows."""
         self._scratch = scratch
-        self._left_behind: Tensor | None = None
+        self._traces = Traces()
 
     def order(self, spec: RunSpec, folder: Path, length: int | None = None, **more: Any) -> Order:
         training = self.settings.training
-        return Order(spec, training.unit, length or training.length, self.sign, folder, **more)
+        return Order(spec, training.unit, length or spec.length or training.length, self.sign, folder, **more)
 
     def run_aside(
         self, spec: RunSpec, length: int | None = None, hear: Hearer = lambda result: False, **more: Any
     ) -> LoopRun:
         """A run of which nothing is kept."""
-        folder = self._scratch / f"aside-{uuid.uuid4().hex}"
+        folder = self._scratch / f"{_ASIDE}{uuid.uuid4().hex}"
         try:
             return self.run(self.order(spec, folder, length, **more), hear)
         except Exception as error:
@@ -64,7 +66,7 @@ class Loop:
         """Raises what the function raises, unless its weights had blown up before."""
         if self.ranks and self.ranks.leads:
             self.ranks.send(order)
-        run = LoopRun(order, hear, self.on_life, self.ranks, self._left_behind)
+        run = LoopRun(order, hear, self.on_life, self.ranks, self._traces)
         try:
             self._call(run)
             if run.mistake:
@@ -72,7 +74,9 @@ class Loop:
             if not (run.stopped or run.diverged):
                 run.check_end()
         finally:
-            self._left_behind = run.left_behind
+            self._traces = run.traces
+            if order.folder.name.startswith(_ASIDE):
+                self.spent_aside += run.progress * order.length / self.settings.training.length
             _release(run)
         return run
 

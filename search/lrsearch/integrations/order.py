@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from torch import Tensor
+
 from lrsearch.config.runs import RunSpec
 from lrsearch.errors import LrsearchError
 from lrsearch.records.epochs import EpochResult
@@ -28,6 +30,16 @@ class Order:
     """What that attempt reported."""
     usual_reports: int | None = None
     """How many reports such a run makes, if that is known. It places those of a loop with no scheduler."""
+
+
+@dataclass(frozen=True)
+class Traces:
+    """What the run before has left, by which a run that is not a fresh one is known."""
+
+    weights: Sequence[Tensor] = ()
+    """A sample of each tensor that it changed, as it ended."""
+    seed: int | None = None
+    torch_seed: int | None = None
 
 
 class RunEnded(BaseException):

@@ -10,7 +10,6 @@ from lrsearch.integrations.loop import Loop
 from lrsearch.schedules import Range, Schedule
 from lrsearch.training import rate_walk
 
-_WITHOUT_A_CLUE = 1e-3
 _GENTLE = 0.5
 """A run that moves the weights by less than this share of their size has not wrecked them."""
 _A_TREND = 4
@@ -18,9 +17,7 @@ _A_TREND = 4
 
 def find_loop_range(loop: Loop, first: FirstRun, notify: Callable[[str], None]) -> Range:
     """It begins at the user's own schedule, or else at the rate that the optimizer was made with."""
-    named, metric = loop.settings.schedules.named, first.summary.metric
-    today = named.get("today") or next(iter(named.values()), None)
-    usual = today.peak if today else first.run.own_rate or _WITHOUT_A_CLUE
+    usual, metric = loop.settings.schedules.todays_peak or first.usual_rate, first.summary.metric
     origin = first.summary.untrained[:1]
     gentle: dict[int, float] = {}
 
@@ -45,6 +42,8 @@ def find_loop_range(loop: Loop, first: FirstRun, notify: Callable[[str], None]) 
         )
 
     losses = rate_walk.walk(loss_at, usual, 0.0, may_be_too_low)
+    if not any(map(math.isfinite, losses.values())):
+        raise LrsearchError(f"The {metric} is not finite at any rate, even at one that moves nothing.")
     trend = [0, *(loss for _, loss in sorted(gentle.items()))]
     only_harms = (
         len(gentle) >= _A_TREND and all(less < more for less, more in pairwise(trend[1:])) and trend[1] >= 0

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from lrsearch.errors import LrsearchError
 from lrsearch.integrations.feedback import Feedback
-from lrsearch.integrations.order import MissingReport, Mistake, Order, RunEnded
+from lrsearch.integrations.order import MissingReport, Mistake, Order, RunEnded, Traces
 from lrsearch.integrations.ranks import Ranks
 from lrsearch.integrations.watch import RateWatch
-from lrsearch.integrations.weights import WeightSample, joined, movement
+from lrsearch.integrations.weights import WeightSample, changed, joined, movement
 from lrsearch.records.epochs import EpochResult
 from lrsearch.schedules.timeline import Array
 from lrsearch.schedules.torch_scheduler import RateTable
@@ -34,7 +34,7 @@ class LoopRun:
         hear: Callable[[EpochResult], bool],
         on_life: Callable[[], None],
         ranks: Ranks | None,
-        left_behind: Tensor | None,
+        traces: Traces,
     ) -> None:
         self.order, self.ranks = order, ranks
         self.reports: list[EpochResult] = []
@@ -43,7 +43,7 @@ class LoopRun:
         self.mistake: Mistake | None = None
         """Kept, in case the function catches it."""
         self.read: set[str] = set()
-        """Which of the trial's `seed` and `params` the function has looked at."""
+        """Which of the trial's `seed`, `params` and length the function has looked at."""
         self.feedback = Feedback(order.spec.schedule, order.sign)
 
         # What a scheduler lets lrsearch see. A loop that only takes the rates shows none of it.
@@ -55,8 +55,7 @@ class LoopRun:
         self.gradients: Tensor | None = None
         """In a check, their sum over the run."""
         self.moved: float | None = None
-        self.left_behind = left_behind
-        """The weights that the last run ended with, if it changed them."""
+        self.traces = traces
 
         self._hear, self._on_life = hear, on_life
         self._watches: list[tuple[RateWatch, float]] = []
@@ -123,8 +122,7 @@ class LoopRun:
             end = self.weights.values()
             self.diverged |= not joined(end).isfinite().all()
             self.moved = movement(self.weights.start, end)
-            unchanged = torch.allclose(joined(end), joined(self.weights.start), rtol=1e-5, atol=1e-7)
-            self.left_behind = None if unchanged else joined(end)
+            self.traces = replace(self.traces, weights=changed(self.weights.start, end))
 
     def check_end(self) -> None:
         """For a function that has returned by itself."""
@@ -150,11 +148,18 @@ class LoopRun:
                 "The function reported no score. Call trial.report(score) now and then, and always after the "
                 "last update: what it returns is not used."
             )
-        if (last := self.reports[-1].more["step"]) < self.total_steps and self._watches:
+        if (last := self.reports[-1].more["step"]) < self.total_steps and (
+            self._watches or "step" in self.read
+        ):
             raise MissingReport(
                 f"The last score was reported at step {last} of {self.total_steps}, so it is not the run's "
                 "result. Report after the last update too."
             )
+
+    @property
+    def progress(self) -> float:
+        """The share of its length that it has trained, or for all that is known may have."""
+        return min(1.0, self._watches[0][0].step / self.total_steps) if self._watches else 1.0
 
     def forget_tensors(self) -> None:
         self._watches, self.weights = [], None
@@ -228,14 +233,17 @@ class LoopRun:
         self._catch_up(watch.step)
         self.weights = WeightSample(optimizer)
         self.device = optimizer.param_groups[0]["params"][0].device
-        start, before = joined(self.weights.start), self.left_behind
+        before, seed, used = self.traces, self.order.spec.seed, torch.initial_seed()
+        self.traces = Traces(seed=seed, torch_seed=used)
+        is_old = any(torch.equal(start, end) for start in self.weights.start for end in before.weights)
         with self._noting_mistakes():
-            if before is not None and torch.equal(start, before) and not self.order.may_resume:
+            if is_old and not self.order.may_resume:
                 raise Mistake(
-                    "The run begins with the weights that the last one ended with. Make the model and its "
-                    "optimizer inside the function, and load no checkpoint but from trial.folder."
+                    "The run begins with weights that the last one ended with. Make or load the whole model "
+                    "inside the function, and load no checkpoint of a run but from trial.folder."
                 )
-            if "seed" not in self.read and torch.initial_seed() != self.order.spec.seed:
+            stays = used == before.torch_seed and seed != before.seed
+            if stays or ("seed" not in self.read and used != seed):
                 raise Mistake(
                     f"The function seeds torch with {torch.initial_seed()}, so its runs could show no seed "
                     "noise. Remove that, as the generators are already seeded, or use trial.seed."

@@ -75,4 +75,5 @@ class LoopTrial:
     def _length(self, unit: str) -> int:
         if unit != self._order.unit:
             raise Mistake(f"This study counts {self._order.unit}s, so use trial.{self._order.unit}s.")
+        self._run.read.add("length")
         return self._order.length

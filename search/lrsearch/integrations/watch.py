@@ -42,10 +42,14 @@ class RateWatch:
             )
         if index >= self._total:
             self.check_pace()
+            if self._first == 1 and self.updates == self._total:
+                raise Mistake(
+                    "scheduler.step() comes before optimizer.step(), which skips the first rate. Swap them."
+                )
             raise Mistake(
                 f"The loop went on past the {self._total} updates that its scheduler was made for. Take its "
-                "length from the trial, as the search also asks for short runs, and call scheduler.step() "
-                "once after each optimizer.step()."
+                "length from the trial, as the search also asks for short runs, and count every update, also "
+                "that of a short last batch or group."
             )
         self._check_rates(index)
 
@@ -64,9 +68,9 @@ class RateWatch:
         if self.step != self._total:
             resumed = " On resuming, load the scheduler's state too." * self._may_resume
             raise Mistake(
-                f"The run ended at step {self.step}, but its scheduler was made for {self._total} updates, "
-                "so it did not follow the schedule to its end. Give trial.scheduler the number of updates, "
-                f"which with accumulation is less than that of batches, and do not stop early.{resumed}"
+                f"The run ended at step {self.step}, but its scheduler was made for {self._total} updates. "
+                "Remove any early stopping, since a schedule is judged at its end. With accumulation, count "
+                f"updates and not batches.{resumed}"
             )
 
     def _check_rates(self, index: int) -> None:

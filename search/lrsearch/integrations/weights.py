@@ -30,6 +30,14 @@ def joined(samples: list[Tensor]) -> Tensor:
     return torch.cat([torch.zeros(0), *samples])
 
 
+def changed(start: list[Tensor], end: list[Tensor]) -> list[Tensor]:
+    """Those of `end` that training has given values of their own."""
+    pairs = zip(start, end, strict=True)
+    return [
+        last for first, last in pairs if last.any() and not torch.allclose(first, last, rtol=1e-5, atol=1e-7)
+    ]
+
+
 def movement(start: list[Tensor], end: list[Tensor]) -> float:
     """How far the typical tensor has moved, for its size."""
     pairs = zip(start, end, strict=True)

@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lrsearch.config.runs import derive_seed
+from lrsearch.jobs.planning import plan_confirmation
 from lrsearch.records.job_keys import is_confirmation, is_searched
 from lrsearch.records.trials import Outcome, Trial
+from lrsearch.results.margin import search_margin
 from lrsearch.store.roster import Roster
 from lrsearch.store.study import StoredStudy
 from lrsearch.store.writing import fail_trial, start_trial
 from lrsearch.strategy.agenda import Agenda
+from lrsearch.strategy.model.search import Proposal
 from lrsearch.strategy.next_job import GivenJob, next_job
 from lrsearch.strategy.sampling import Sampling
 from lrsearch.strategy.search_order import SearchJob
@@ -56,17 +59,23 @@ class Dispatcher:
 
     def claim(self) -> Claim | None:
         """Start the next trial. None means that there is none now; `done` tells whether more may come."""
-        job = next_job(self.tidy(progress=False), self.held, self._crashed_jobs)
+        job = next_job(agenda := self.tidy(progress=False), self.held, self._crashed_jobs)
         if job is None:
             return None
         # The sampler is slow and the lock is everyone's, so the proposal is made beforehand.
-        proposal = self._propose(job) if isinstance(job, SearchJob) and not job.fixed else None
+        seen, proposal = (job, len(self._study.trials)), self._propose(agenda, job)
+        if proposal and not (proposal.values or proposal.is_settled):
+            return None
 
         with self._study.database.lock():
-            job = next_job(self._look(), self.held, self._crashed_jobs)
+            job = next_job(agenda := self._look(), self.held, self._crashed_jobs)
             if job is None:
                 return None
+            if (job, len(self._study.trials)) != seen:  # Another worker was first, perhaps with the same.
+                proposal = self._propose(agenda, job)
             trial_id = self._start(job, proposal)
+        if trial_id is None:
+            return self.claim() if proposal and proposal.is_settled else None
 
         self._study.refresh(progress=False)
         trials = self._study.trials + self._study.confirmation_trials
@@ -76,15 +85,15 @@ class Dispatcher:
         return Claim(trial, [attempt for attempt in attempts if attempt.id < trial_id])
 
     def tidy(self, *, progress: bool = True) -> Agenda:
-        """Open the jobs of absent workers again, and close a confirmation whose runs have all ended."""
+        """Open the jobs of absent workers again, and plan the confirmation when that is due."""
         agenda = self._look(progress=progress)
-        if self._abandoned(agenda) or agenda.awaits_verdict:
+        while self._abandoned(agenda) or agenda.needs_planning:
             with self._study.database.lock():
                 agenda = self._look()
                 for trial, kind, reason in self._abandoned(agenda):
                     fail_trial(self._study.database, trial.id, kind, reason)
-                if agenda.awaits_verdict and agenda.plan:
-                    self._study.record_confirmed(agenda.plan)
+                if agenda.needs_planning:
+                    plan_confirmation(self._study, agenda, self._sampling)
             agenda = self._look()
         self.done = agenda.done
         return agenda
@@ -111,17 +120,26 @@ class Dispatcher:
                 found.append((trial, Outcome.LOST, silence))
         return found
 
-    def _propose(self, job: SearchJob) -> dict[str, Any]:
-        # Two workers may propose at the same moment, from the same trials: only their seeds differ.
-        proposer = None if job.fixed else self._roster.me.number
-        seed = derive_seed(self._study.settings.seed, "sampler", job.key, proposer)
-        return self._sampling.propose(self._study.trials, job.fixed, seed)
+    def _propose(self, agenda: Agenda, job: GivenJob | SearchJob) -> Proposal | None:
+        if isinstance(job, GivenJob):
+            return None
+        settings = self._study.settings
+        margin = search_margin(agenda) if settings.budget else None
+        return self._sampling.propose(agenda, job, derive_seed(settings.seed, "sampler", job.key), margin)
 
-    def _start(self, job: GivenJob | SearchJob, proposal: dict[str, Any] | None) -> int:
+    def _start(self, job: GivenJob | SearchJob, proposal: Proposal | None) -> int | None:
         study, space = self._study, self._sampling.space
         if isinstance(job, SearchJob):
-            values = proposal if proposal and not job.fixed else self._propose(job)
-            job = GivenJob(job.key, space.spec(values, derive_seed(study.settings.seed, job.key)))
+            assert proposal
+            if proposal.is_settled:
+                study.record(settled=study.settings.budget or 0.0)
+            if not proposal.values:
+                return None
+            seed, length = (
+                derive_seed(study.settings.seed, job.key),
+                job.short_length if proposal.is_short else None,
+            )
+            job = GivenJob(job.key, space.spec(proposal.values, seed, length))
         log = study.open_reruns() if is_confirmation(job.key) else study.search
         searched = space.searched(job.spec) if is_searched(job.key) else {}
         return start_trial(study.database, log.study_id, job.key, job.spec, searched, self._roster.me)

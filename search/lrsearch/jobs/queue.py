@@ -102,7 +102,8 @@ class Job:
         attachments: Mapping[str, Any] | None = None,
     ) -> None:
         """Give the trial its result: pruned if it was told to stop, or else finished with its last score."""
-        outcome = outcome or (Outcome.PRUNED if self.pruned else Outcome.FINISHED)
+        whole = Outcome.SHORT if self.spec.length else Outcome.FINISHED
+        outcome = outcome or (Outcome.PRUNED if self.pruned else whole)
         self._queue.end(self, Ending(outcome, replay, test_score, attachments or {}, self.live.pruner_notes))
 
     def crash(self, error: BaseException) -> None:
@@ -204,7 +205,9 @@ class JobQueue:
     def prune(self) -> None:
         last = self._study.settings.rounds
         news = [job for job in self._open.values() if job.judged < job.rounds]
-        judged = [job for job in news if job_keys.may_prune(job.key) and job.rounds < last]
+        judged = [
+            job for job in news if job_keys.may_prune(job.key) and job.rounds < last and not job.spec.length
+        ]
         numbers = self._stopping.to_prune(self._study.trials, [job.live for job in judged]) if judged else ()
         for job in news:
             job.judged, job.pruned = job.rounds, job in judged and job.live.number in numbers
@@ -221,7 +224,7 @@ class JobQueue:
 
         if job.revoked:
             self._notify(f"Trial {job.live.number} was given to another worker meanwhile; dropping it.")
-        elif job_keys.is_searched(job.key):
+        elif job_keys.is_searched(job.key) and not job.pruned:
             self._stopping.note_ending(job.live, ending.outcome)
         self._crashes_in_a_row = 0
         self._close_job(job, write)

@@ -89,9 +89,6 @@ class MultiscaleSettings(Technique):
     def plain(self) -> dict[str, Any]:
         return {GRIDS: grids_text(self.grids[-1])}
 
-    def featured(self) -> dict[str, Any]:
-        return {GRIDS: grids_text(self.grids[0])}
-
     def variant(self, values: Values) -> str:
         return "multiscale" if self.is_used(values) else "direct"
 

@@ -10,10 +10,10 @@ from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import without_secrets
 from lrsearch.records.fingerprints import Fingerprint, differing_parts
-from lrsearch.schedules import FAMILIES, PEAK, WARMUP, Range
+from lrsearch.schedules import PEAK, Range
 
 # These say how much to do and how to cope. They change no trial's result.
-_ADJUSTABLE = ("trials", "timeout", "confirm.", "faults.", "training.pack")
+_ADJUSTABLE = ("trials", "budget", "timeout", "sampler", "pruner", "confirm.", "faults.", "training.pack")
 # A restarted worker reads the study file again, and must not thereby take an extension back.
 _TOTALS = ("trials", "timeout", "confirm.seeds", "faults.retries")
 
@@ -58,16 +58,8 @@ class StudyDefinition:
 
     def params(self, family: str) -> list[Param]:
         """All that a run of this family can vary."""
-        schedules, own = self.settings.schedules, FAMILIES[family].parameters
-        return [
-            Param("peak", self.peak, (PEAK.low, PEAK.high)),
-            Param("warmup", schedules.warmup, (WARMUP.low, WARMUP.high)),
-            *self.settings.run_params(),
-            *(
-                Param(f"{family}.{name}", space, (own[name].low, own[name].high))
-                for name, space in schedules.shapes[family].items()
-            ),
-        ]
+        peak = Param("peak", self.peak, (PEAK.low, PEAK.high))
+        return [peak, *self.settings.schedules.shape_params(family), *self.settings.run_params()]
 
     def to_dict(self) -> dict[str, Any]:
         peak = asdict(self.peak) if isinstance(self.peak, Range) else self.peak
@@ -122,6 +114,13 @@ class StudyDefinition:
             for key in _TOTALS
             if key not in insisted
         }
+        if not {"trials", "budget"} & set(insisted) and stored["budget"] != asked["budget"]:
+            # The two measure in other units, so only a command changes from one to the other.
+            both = None not in (stored["budget"], asked["budget"])
+            changes["budget"] = max(stored["budget"], asked["budget"]) if both else stored["budget"]
+            changes["trials"] = changes["trials"] if both else stored["trials"]
+        elif "budget" in insisted:
+            changes["trials"] = asked["trials"]
         return replace(self, settings=override(_storable(self.settings), changes))
 
     def check_task(self, name: str, task: TaskSummary) -> None:
@@ -138,6 +137,8 @@ def other_task(name: str, part: str, settings: Settings) -> LrsearchError:
     return LrsearchError(
         f"The {'function' if settings.loop else 'task'} here differs in its {part} from the one that the "
         f"study {name!r} was started with, so their trials could not be compared. {_start_anew(settings)}"
+        + " If you changed nothing, seed whatever is random outside the function."
+        * settings.is_from_tune
     )
 
 

@@ -1,12 +1,12 @@
 """A job is one run that a study owes. Its key, `KIND/...`, says why it is run.
 
 named/NAME              a schedule from `[schedules.named]`
-sweep/FAMILY/N          a baseline at one rate of its sweep
-opening/FAMILY/N        one of the first tries of another family
 sampled/N               the sampler's choice
-rematch/FAMILY/BUDGET   a baseline with the leader's other settings
-rematch/VARIANT/BUDGET  plain training with the schedule of a leader that uses a technique
+baseline/NAME/N         the model's choice among one baseline's schedules
+probe/lowest            the lowest peak of the range, once all else has diverged
 confirm/TRIAL/N         a finalist on its Nth fresh seed
+
+Stored studies may also have `sweep` and `rematch`, which are baselines, and `opening`, which is sampled.
 """
 
 

@@ -6,6 +6,7 @@ out of step: a job is open exactly when its trials say so.
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 
 from lrsearch.records.trials import FAULTS, RESULTS, Outcome, Trial
 
@@ -33,6 +34,12 @@ class Ledger:
                 self.given_up[job] = attempts[-1]
             else:
                 self.to_retry[job] = attempts[-1]
+
+    @cached_property
+    def spent(self) -> float:
+        """Training, in full runs. A job counts once, and until it has a result with its whole length."""
+        open_ = (attempts[-1] for job, attempts in self.attempts.items() if job not in self.results)
+        return sum(trial.cost for trial in self.results.values()) + sum(trial.length for trial in open_)
 
     def is_settled(self, job: str) -> bool:
         return job in self.results or job in self.given_up

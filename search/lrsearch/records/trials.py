@@ -20,6 +20,8 @@ class Outcome(StrEnum):
     RUNNING = "running"
     FINISHED = "finished"
     PRUNED = "pruned"
+    SHORT = "short"
+    """It was a whole schedule squeezed into a short run, which only guides the search."""
     DIVERGED = "diverged"
     DEAD = "dead"
     """It ended as a model that gives one answer to every example."""
@@ -37,7 +39,7 @@ RUINED = (Outcome.DIVERGED, Outcome.DEAD)
 """The results that have no score, and count as the worst."""
 FAULTS = (Outcome.LOST, Outcome.HUNG, Outcome.CRASHED)
 """The outcomes that use up a retry."""
-RESULTS = (Outcome.FINISHED, Outcome.PRUNED, *RUINED)
+RESULTS = (Outcome.FINISHED, Outcome.PRUNED, Outcome.SHORT, *RUINED)
 """The outcomes that say something about a schedule. After any other, the trial is tried again."""
 
 
@@ -64,7 +66,8 @@ class Trial(AccuracyNames):
             case "COMPLETE":
                 return Outcome.FINISHED
             case "PRUNED":
-                return next((each for each in RUINED if self.attributes.get(each)), Outcome.PRUNED)
+                pruned = Outcome.SHORT if "short_length" in self.attributes else Outcome.PRUNED
+                return next((each for each in RUINED if self.attributes.get(each)), pruned)
             case "FAIL":
                 return Outcome(self.attributes.get("failure", {}).get("kind", Outcome.LOST))
         return Outcome.RUNNING
@@ -83,7 +86,7 @@ class Trial(AccuracyNames):
         stored = self.attributes
         # A setting that the trial does not list could not be varied when it ran.
         params = self.study.settings.training.values | {name: stored[name] for name in stored["params"]}
-        return RunSpec(Schedule.parse(stored["schedule"]), stored["seed"], params)
+        return RunSpec(Schedule.parse(stored["schedule"]), stored["seed"], params, stored.get("short_length"))
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -166,13 +169,12 @@ class Trial(AccuracyNames):
 
     @cached_property
     def updates(self) -> int:
-        """In a whole run like this one."""
+        """In a whole run like this one. That of a short trial is short."""
         if total := self.curve("total_steps"):
             return int(total[-1])
         per_epoch = self.curve("updates")
-        return (
-            int(per_epoch[0]) * self.study.settings.training.epochs if per_epoch else self.study.task.updates
-        )
+        epochs = self.spec.length or self.study.settings.training.epochs
+        return int(per_epoch[0]) * epochs if per_epoch else self.study.task.updates
 
     @property
     def epochs(self) -> int:
@@ -182,7 +184,7 @@ class Trial(AccuracyNames):
     @property
     def positions(self) -> list[float]:
         """Where each of its scores was taken, in the study's steps or epochs."""
-        length = self.study.settings.training.length
+        length = self.spec.length or self.study.settings.training.length
         reported = [step * length / self.updates for step in self.curve("step")]
         return reported or list(range(1, self.epochs + 1))
 
@@ -190,6 +192,23 @@ class Trial(AccuracyNames):
     def progress(self) -> float:
         """The share of a full run that it has trained."""
         return max(self.positions, default=0) / self.study.settings.training.length
+
+    @property
+    def length(self) -> float:
+        """What it was to train, as a share of a full run."""
+        full = self.study.settings.training.length
+        return int(self.attributes.get("short_length", full)) / full
+
+    @cached_property
+    def cost(self) -> float:
+        """The most that it can have trained, as a share of a full run. It diverged after its last score."""
+        if self.outcome is not Outcome.DIVERGED:
+            return self.progress
+        settings = self.study.settings
+        if settings.loop and not self.epochs:
+            return self.length
+        stretch = self.progress / self.epochs if self.epochs else 1 / settings.training.length
+        return min(self.length, self.progress + stretch)
 
     @cached_property
     def score(self) -> float | None:

@@ -24,14 +24,19 @@ class Best(AccuracyNames):
             if summary.last_failure:
                 problem += f"\nThe last failure: {summary.last_failure.failure}"
             raise LrsearchError(problem)
-        chosen = summary.recommended or summary.top
+        chosen = summary.answer or summary.top
         self._trials = summary.study.trials
         self.study = summary.study.name
         self.metric = summary.definition.task.metric
         self.direction = summary.definition.task.direction
         self.scored_on = summary.definition.settings.training.scored_on
         """"test" for fixed schedules trained on all the data. The top one is then no recommendation."""
-        self.chosen_by: Literal["verdict", "top trial"] = "verdict" if summary.recommended else "top trial"
+        self.chosen_by: Literal["verdict", "forecast", "top trial"] = (
+            "verdict" if summary.recommended else "forecast" if summary.favourite else "top trial"
+        )
+        self.spent = summary.agenda.spent
+        """All the study's training, in full runs, retries aside."""
+        self.spending = summary.spending
         self.reason = summary.reason
         self.score_text = summary.score_text
         """Writes a score with the digits that tell this study's apart."""
@@ -90,7 +95,7 @@ class Best(AccuracyNames):
             "score",
             "params",
         )
-        return named({name: getattr(self, name) for name in plain}) | {
+        return named({name: getattr(self, name) for name in (*plain, "spent")}) | {
             "schedule": self.schedule.to_dict(),
             "tuning": vars(self.tuning),
             "top": named({"number": top.number, "score": top.score, "schedule": top.schedule.to_dict()}),
@@ -136,7 +141,18 @@ def _verdict_data(verdict: Verdict) -> dict[str, Any]:
 
 
 def _candidate_data(candidate: Candidate) -> dict[str, Any]:
-    fields = ("number", "name", "is_baseline", "params", "score", "spread", "test_score", "diverged", "dead")
+    fields = (
+        "number",
+        "name",
+        "is_baseline",
+        "params",
+        "seeds",
+        "score",
+        "spread",
+        "test_score",
+        "diverged",
+        "dead",
+    )
     data = with_accuracy({field: getattr(candidate, field) for field in fields}, candidate.metric)
     if candidate.cpu_seconds is not None:
         data["cpu_seconds"] = candidate.cpu_seconds

@@ -10,8 +10,8 @@ from statistics import fmean, stdev
 from scipy.special import ndtri, stdtrit
 
 from lrsearch.config.settings import MOST_SEEDS
+from lrsearch.records.state import RISK
 
-CONFIDENCE = 0.95
 POWER = 0.8
 ROUNDING = 0.5
 """What a difference's spread may hide, in steps of the metric. Rounding two scores accounts for 0.41."""
@@ -43,17 +43,25 @@ def coarseness(scores: Iterable[float]) -> float:
     return min(gaps, default=0.0)
 
 
-def measure_gain(differences: Sequence[float], comparisons: int, margin: float, step: float = 0.0) -> Gain:
+def measure_gain(
+    differences: Sequence[float],
+    comparisons: int,
+    margin: float,
+    step: float = 0.0,
+    risk: float = RISK,
+    next_risk: float = RISK,
+) -> Gain:
     """A paired t interval, widened by Bonferroni's rule so that all `comparisons` hold at once.
 
-    Scores that move in steps can agree by chance, which would pass for an absence of noise.
+    `risk` is this look's chance of a false claim, and `next_risk` that of a look with more seeds. Scores that
+    move in steps can agree by chance, which would pass for an absence of noise.
     """
     mean, spread, seeds = (
         fmean(differences),
         math.hypot(stdev(differences), ROUNDING * step),
         len(differences),
     )
-    half_width = _critical_t(seeds, comparisons) * spread / math.sqrt(seeds)
+    half_width = _critical_t(seeds, risk / comparisons) * spread / math.sqrt(seeds)
     low, high = mean - half_width, mean + half_width
     if -margin <= low and high <= margin:
         return Gain(mean, low, high, Finding.EQUIVALENT)
@@ -65,10 +73,10 @@ def measure_gain(differences: Sequence[float], comparisons: int, margin: float, 
     enough = (
         more
         for more in range(seeds + 1, MOST_SEEDS + 1)
-        if (_critical_t(more, comparisons) + ndtri(POWER)) * spread / math.sqrt(more) < room
+        if (_critical_t(more, next_risk / comparisons) + ndtri(POWER)) * spread / math.sqrt(more) < room
     )
     return Gain(mean, low, high, Finding.UNDECIDED, next(enough, None))
 
 
-def _critical_t(seeds: int, comparisons: int) -> float:
-    return float(stdtrit(seeds - 1, 1 - (1 - CONFIDENCE) / (2 * comparisons)))
+def _critical_t(seeds: int, risk: float) -> float:
+    return -float(stdtrit(seeds - 1, risk / 2))

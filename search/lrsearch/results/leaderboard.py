@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lrsearch.records.accuracy import AccuracyNames
-from lrsearch.records.trials import RESULTS, Trial
+from lrsearch.records.trials import RUINED, Outcome, Trial
 from lrsearch.schedules import Schedule
 from lrsearch.strategy.agenda import Agenda
 
@@ -30,14 +30,17 @@ class Place(AccuracyNames):
 def leaderboard(agenda: Agenda) -> list[Place]:
     """Best first."""
     groups: dict[tuple[bool, str], list[Trial]] = {}
-    for trial in agenda.results:
+    for trial in (trial for trial in agenda.results if trial.outcome is not Outcome.SHORT):
         groups.setdefault((trial.name is None, trial.name or trial.family), []).append(trial)
     return [_place(name, trials) for (_, name), trials in groups.items()]
 
 
 def _place(name: str, trials: list[Trial]) -> Place:
     outcomes = Counter(trial.outcome for trial in trials)
-    best, (finished, pruned, diverged, dead) = trials[0], (outcomes[outcome] for outcome in RESULTS)
+    best, (finished, pruned, diverged, dead) = (
+        trials[0],
+        (outcomes[each] for each in (Outcome.FINISHED, Outcome.PRUNED, *RUINED)),
+    )
     place = Place(
         name, best.schedule.family, None, None, None, finished, pruned, diverged, dead, best.metric, {}
     )

@@ -23,7 +23,9 @@ def status(summary: Summary) -> dict[str, Any]:
         "study": study.name,
         "task": study.settings.task,
         "phase": phase(summary),
-        "budget": study.settings.trials,
+        "budget": study.settings.budget or study.settings.trials,
+        "budget_unit": "runs" if study.settings.budget else "trials",
+        "spent": agenda.spent,
         "trials_left": agenda.search_left,
         "counts": summary.counts,
         "confirmation": {
@@ -65,7 +67,8 @@ def seconds_left(summary: Summary) -> float | None:
     pace = busy_seconds(summary.all_trials) / runs_done
 
     under_way = sum(trial.progress for trial in agenda.search.running.values())
-    search = pace * max(0.0, agenda.search_left * fmean(trial.progress for trial in results) - under_way)
+    each = 1 if study.settings.budget else fmean(trial.progress for trial in results)
+    search = pace * max(0.0, agenda.search_left * each - under_way)
     if study.settings.timeout:
         search = min(search, max(0.0, study.settings.timeout - busy_seconds(study.trials)))
     under_way = sum(trial.progress for trial in agenda.reruns.running.values())

@@ -7,6 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from lrsearch.errors import LrsearchError
+from lrsearch.records.state import Confirmation
 from lrsearch.records.trials import FAULTS, RUINED, Outcome, Trial
 from lrsearch.results import learning, wording
 from lrsearch.results.leaderboard import Place, leaderboard
@@ -83,8 +84,29 @@ class Summary:
         return self.trial(self.verdict.decision.recommended.number)
 
     @property
+    def favourite(self) -> Trial | None:
+        """The trial with the best predicted score, where a budget had no room for a confirmation."""
+        plan = self.agenda.plan
+        return self.trial(plan.candidates[0]) if plan and not plan.seeds else None
+
+    @property
+    def answer(self) -> Trial | None:
+        return self.recommended or self.favourite or self.top
+
+    @property
+    def spending(self) -> str | None:
+        """What has become of the study's budget, if it has one."""
+        if (budget := self.definition.settings.budget) is None:
+            return None
+        spent = f"The study has spent {round(self.agenda.spent, 1):g} of its budget of {budget:g} runs."
+        early = " The search stopped early, as more trials were unlikely to gain the margin."
+        return spent + early * self.agenda.order.is_settled
+
+    @property
     def reason(self) -> str:
         """Why the answer is the answer, as a clause."""
+        if self.favourite:
+            return "the best by the search's forecast, unconfirmed"
         if not (self.recommended and self.verdict and (decision := self.verdict.decision)):
             return "the top single trial, unconfirmed"
         if decision.unclear and not decision.recommended.is_named:
@@ -94,8 +116,11 @@ class Summary:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Those of the last confirmation, best first."""
-        numbers = self.agenda.confirmed.candidates if self.agenda.confirmed else ()
-        return in_order([self._candidate(number) for number in numbers], self.definition.task.sign)
+        done = self.agenda.confirmed
+        return in_order(
+            [self._candidate(done, number) for number in done.candidates] if done else [],
+            self.definition.task.sign,
+        )
 
     @cached_property
     def search_text(self) -> ScoreFormat:
@@ -146,10 +171,14 @@ class Summary:
             return None
         candidates, margin = self.candidates, settings.confirm.margin
         margin = default_margin(task, candidates[0]) if margin is None else margin
-        decision = None if self.on_test_data or self.nothing_learnt else decide(candidates, task.sign, margin)
+        decision = None
+        if not (self.on_test_data or self.nothing_learnt):
+            decision = decide(candidates, task.sign, margin, confirmed.next_risk())
         headline, caveats = "No verdict", []
         if decision:
-            words = wording.Wording(decision, candidates, self.study, margin, self.score_text)
+            words = wording.Wording(
+                decision, candidates, self.study, margin, self.score_text, self.agenda.spent
+            )
             headline, sentences, caveats = words.headline(), list(words.sentences()), list(words.caveats())
         elif self.nothing_learnt:
             sentences = [Sentence(self.nothing_learnt)]
@@ -164,7 +193,7 @@ class Summary:
             headline=headline,
             stale=stale,
             sentences=(wording.STALE, *sentences) if stale else tuple(sentences),
-            caveats=tuple(caveats),
+            caveats=tuple(filter(None, [*caveats, self.spending])),
         )
 
     def trial(self, number: int) -> Trial:
@@ -177,7 +206,11 @@ class Summary:
     def reruns(self, candidate: int) -> dict[int, Trial]:
         """A candidate's confirmation runs, by the index of their seed."""
         confirmed, results = self.agenda.confirmed, self.agenda.reruns.results
-        jobs = {seed: confirmed.job(candidate, seed) for seed in range(confirmed.seeds)} if confirmed else {}
+        jobs = (
+            {seed: confirmed.job(candidate, seed) for seed in range(confirmed.seeds_of(candidate))}
+            if confirmed
+            else {}
+        )
         return {seed: results[job] for seed, job in jobs.items() if job in results}
 
     def tuning(self, trial: Trial) -> Tuning:
@@ -205,7 +238,7 @@ class Summary:
         top = [trial.score for trial in self.agenda.ranking[:3]]
         return top + [place.score for place in self.leaderboard]
 
-    def _candidate(self, number: int) -> Candidate:
+    def _candidate(self, done: Confirmation, number: int) -> Candidate:
         trial, reruns = self.trial(number), self.reruns(number)
         finished = [run for run in reruns.values() if run.outcome is Outcome.FINISHED]
         times = [seconds for run in finished for seconds in run.curve("cpu_seconds")[-1:]]
@@ -226,6 +259,8 @@ class Summary:
             is_named=trial.name is not None,
             group=trial.group,
             ignores_seed=_went_alike(finished),
+            is_dropped=done.seeds_of(number) < done.seeds,
+            risk=done.risk_at(done.seeds_of(number)),
         )
 
 

@@ -32,10 +32,10 @@ def leaderboard_rows(places: Sequence[Place], score_text: ScoreFormat) -> list[l
 
 
 def candidate_rows(verdict: Verdict, scored_on: str, score_text: ScoreFormat) -> list[list[str]]:
-    rows = [["Candidate", "Trial", scored_on.capitalize(), "SD", "Test"]]
+    rows = [["Candidate", "Trial", "Seeds", scored_on.capitalize(), "SD", "Test"]]
     for candidate in verdict.candidates:
         scores = map(score_text, (candidate.score, candidate.spread, candidate.test_score))
-        rows.append([candidate.name, str(candidate.number), *scores])
+        rows.append([candidate.name, str(candidate.number), str(candidate.seeds), *scores])
     # On the test data, the last column would repeat the score.
     rows = [row[:-1] for row in rows] if scored_on == "test" or not verdict.has_test_scores else rows
     return _with_params(rows, [candidate.params for candidate in verdict.candidates])

@@ -9,6 +9,7 @@ from typing import Any
 from lrsearch.config.schedules import BASELINES
 from lrsearch.config.settings import MOST_SEEDS
 from lrsearch.records.accuracy import AccuracyNames
+from lrsearch.records.state import RISK
 from lrsearch.results.comparison import Finding, Gain, coarseness, measure_gain
 from lrsearch.schedules import Schedule
 
@@ -41,6 +42,14 @@ class Candidate(AccuracyNames):
     """It takes the place of the searched baseline of this name, if it does better."""
     ignores_seed: bool = False
     """Whether its runs went the same way on every seed, down to the training loss."""
+    is_dropped: bool = False
+    """Whether later looks went on without it."""
+    risk: float = RISK
+    """Of a false claim, at the last look that it was in."""
+
+    @property
+    def seeds(self) -> int:
+        return len(self.scores) + self.ruined
 
     @property
     def ruined(self) -> int:
@@ -89,6 +98,20 @@ class Decision:
     comparisons: tuple[Comparison, ...]
     recommended: Candidate
     """A named schedule that the winner did not beat, or a simpler equivalent baseline, or the winner."""
+    close_behind: tuple[Candidate, ...] = ()
+    """If a named schedule leads, those that may yet prove better than it by the margin."""
+
+    @property
+    def unsettled(self) -> list[Candidate]:
+        """Those for whom more seeds could change the answer, or its certainty."""
+        others = [*self.unclear, *self.close_behind]
+        return [self.winner, *others] if others else []
+
+    @property
+    def seeds_needed(self) -> int | None:
+        """To settle the easiest of the unclear comparisons."""
+        gains = (each.gain for each in self.comparisons if each.baseline in self.unclear)
+        return min((gain.seeds_needed for gain in gains if gain and gain.seeds_needed), default=None)
 
     @property
     def unclear(self) -> list[Candidate]:
@@ -126,6 +149,11 @@ class Verdict:
     caveats: tuple[str, ...]
 
     @property
+    def seeds_text(self) -> str:
+        has_dropped = any(candidate.is_dropped for candidate in self.candidates)
+        return f"{'up to ' * has_dropped}{self.seeds} fresh seeds"
+
+    @property
     def has_test_scores(self) -> bool:
         return any(candidate.test_scores for candidate in self.candidates)
 
@@ -137,15 +165,17 @@ class Verdict:
 def in_order(candidates: Sequence[Candidate], sign: int) -> list[Candidate]:
     """Best first. A schedule that diverges or dies on some seeds cannot win on the others."""
 
-    def rank(candidate: Candidate) -> tuple[float, float, int]:
+    def rank(candidate: Candidate) -> tuple[float, float, float, int]:
         if candidate.score is None:
-            return math.inf, math.inf, candidate.complexity
-        return candidate.ruined, -sign * candidate.score, candidate.complexity
+            return math.inf, math.inf, math.inf, candidate.complexity
+        return candidate.is_dropped, candidate.ruined, -sign * candidate.score, candidate.complexity
 
     return sorted(candidates, key=rank)
 
 
-def decide(candidates: Sequence[Candidate], sign: int, margin: float) -> Decision | None:
+def decide(
+    candidates: Sequence[Candidate], sign: int, margin: float, next_risk: float = RISK
+) -> Decision | None:
     order = in_order(candidates, sign)
     winner = order[0]
     if not winner.scores:
@@ -159,9 +189,10 @@ def decide(candidates: Sequence[Candidate], sign: int, margin: float) -> Decisio
     def compare(candidate: Candidate, baseline: Candidate) -> Comparison:
         shared = sorted(candidate.scores.keys() & baseline.scores.keys())
         differences = [sign * (candidate.scores[seed] - baseline.scores[seed]) for seed in shared]
-        gain = measure_gain(differences, pairs, margin, step) if len(shared) > 1 else None
+        risk = min(candidate, baseline, key=lambda each: each.seeds).risk
+        gain = measure_gain(differences, pairs, margin, step, risk, next_risk) if len(shared) > 1 else None
         if gain and gain.seeds_needed:  # As many of the new seeds may be ruined as of the old.
-            needed = math.ceil(gain.seeds_needed * (len(candidate.scores) + candidate.ruined) / len(shared))
+            needed = math.ceil(gain.seeds_needed * min(candidate.seeds, baseline.seeds) / len(shared))
             gain = replace(gain, seeds_needed=needed if needed <= MOST_SEEDS else None)
         return Comparison(baseline, gain)
 
@@ -177,7 +208,10 @@ def decide(candidates: Sequence[Candidate], sign: int, margin: float) -> Decisio
         if c.finding is Finding.EQUIVALENT
         and all(compare(c.baseline, n).finding is Finding.BETTER for n in named)
     ]
-    return Decision(winner, comparisons, min([winner, *unbeaten, *as_good], key=lambda c: c.complexity))
+    behind = [c for c in order if winner.is_named and not c.is_named and c.ruined <= winner.ruined][:1]
+    close = tuple(c for c in behind if (gain := compare(c, winner).gain) and gain.high > margin)
+    recommended = min([winner, *unbeaten, *as_good], key=lambda c: c.complexity)
+    return Decision(winner, comparisons, recommended, close)
 
 
 def _best_known(order: Sequence[Candidate]) -> list[Candidate]:

@@ -1,9 +1,11 @@
 """The verdict in plain words."""
 
+import math
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from lrsearch.config.params import usual_values
 from lrsearch.config.runs import RunSpec
@@ -18,8 +20,8 @@ from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
 from lrsearch.schedules import Range
 from lrsearch.store.address import parse_storage
 from lrsearch.store.study import StoredStudy
-from lrsearch.strategy.search_order import FAIR_SWEEP
 
+FEWEST_FOR_A_BASELINE = 2
 EDGE = 0.05
 """A value within this share of a range's end is at its edge."""
 
@@ -27,15 +29,18 @@ STALE = Sentence(
     "This verdict is stale: the search has been extended since. The next confirmation replaces it."
 )
 ON_TEST_DATA = Sentence("No verdict: these schedules were scored on the test data, which chooses nothing.")
-COVERAGE = "The intervals cover seed noise only, on this validation set, and allow for every comparison."
+COVERAGE = (
+    "The intervals cover seed noise only, on this validation set, and allow for every comparison and look."
+)
 NONE_FINISHED = Sentence("No verdict: no confirmation run finished.")
 
 
-def more_seeds_command(study: StoredStudy, seeds: int) -> str:
-    """The command that gives `study` this many seeds. It names the storage, but never a password."""
+def extend_command(study: StoredStudy, total: Literal["seeds", "budget"], value: int) -> str:
+    """The command that gives `study` a new total. It names the storage, but never a password."""
     if study.settings.is_from_tune:
-        return f'lrsearch.tune(..., overrides={{"confirm.seeds": {seeds}}})'
-    words = ["lrsearch", "extend", study.name, "--seeds", str(seeds)]
+        given = f"budget={value}" if total == "budget" else f'overrides={{"confirm.seeds": {value}}}'
+        return f"lrsearch.tune(..., {given})"
+    words = ["lrsearch", "extend", study.name, f"--{total}", str(value)]
     if names_a_file(study.settings.task):
         words += ["--task", study.settings.task]
     if study.database.url != parse_storage(None):
@@ -52,6 +57,7 @@ class Wording:
     study: StoredStudy
     margin: float
     score_text: ScoreFormat
+    spent: float
 
     def headline(self) -> str:
         recommended, unclear = self.decision.recommended, self.decision.unclear
@@ -64,7 +70,8 @@ class Wording:
     def sentences(self) -> Iterator[Sentence]:
         yield Sentence(self._advice())
         yield from map(self._finding, self.decision.comparisons)
-        if not self.decision.comparisons and not self.decision.winner.is_baseline:
+        has_room = self.study.settings.budget is None
+        if not self.decision.comparisons and not self.decision.winner.is_baseline and has_room:
             missing = (
                 self.study.settings.technique.variant(self.study.settings.technique.plain())
                 or "constant or cosine"
@@ -88,10 +95,11 @@ class Wording:
         searched = [trial for trial in study.trials if trial.name is None]
         finished = Counter(trial.group for trial in searched if trial.score is not None)
         for name in (c.baseline.name for c in decision.comparisons if not c.baseline.is_named):
-            if finished[name] < FAIR_SWEEP:
+            if finished[name] < FEWEST_FOR_A_BASELINE:
                 yield f"The {name} baseline is the best of only {finished[name]}, so it may be poorly tuned."
         tried = {trial.spec.schedule.family for trial in searched}
-        if searched and (untried := sorted(set(study.settings.schedules.families) - tried)):
+        untried = sorted(set(study.settings.schedules.families) - tried)
+        if searched and untried and study.settings.sampler != "curve":  # The model needs no trial of each.
             yield f"The budget left no trial for: {', '.join(untried)}."
         for trial in searched:
             if trial.number in (decision.winner.number, decision.recommended.number):
@@ -153,10 +161,12 @@ class Wording:
             return Sentence(f"{found}: {baseline.name} scores better, but sometimes {verb}.")
         if gain.seeds_needed is None:
             return Sentence(f"{found}. Even {MOST_SEEDS:,} seeds could not tell that from the margin.")
-        return Sentence(
-            f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:",
-            more_seeds_command(self.study, gain.seeds_needed),
-        )
+        command = extend_command(self.study, "seeds", gain.seeds_needed)
+        if self.study.settings.budget is not None:
+            runs = len(self.decision.unsettled or [winner, baseline]) * (gain.seeds_needed - baseline.seeds)
+            # Of a budget that is more than doubled, the search takes its part.
+            command = extend_command(self.study, "budget", math.ceil(max(self.spent + runs, 2 * runs)))
+        return Sentence(f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:", command)
 
     def _left_out(self) -> Iterator[Sentence]:
         """Why a named schedule is no candidate."""
@@ -205,7 +215,8 @@ def edges(definition: StudyDefinition, spec: RunSpec) -> Iterator[tuple[str, str
     """The parameters that lie at an end of their range, where the range could have gone further."""
     values = spec.values()
     for param in definition.params(spec.schedule.family):
-        if isinstance(space := param.space, Range) and param.name in values:
+        moves = param.name == "peak" and definition.settings.moves_peak
+        if isinstance(space := param.space, Range) and param.name in values and not moves:
             position = position_in(space, values[param.name])
             if position <= EDGE and space.low != param.limits[0]:
                 yield param.name, "lower", space.low

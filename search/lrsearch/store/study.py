@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from typing import Any, Self
 
 from lrsearch.config.runs import confirmation_seed
@@ -10,7 +10,7 @@ from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.records.definition import StudyDefinition, TaskSummary
 from lrsearch.records.job_keys import is_confirmation
-from lrsearch.records.state import Confirmation
+from lrsearch.records.state import Confirmation, Decisions
 from lrsearch.records.trials import RESULTS, Trial
 from lrsearch.schedules import Range
 from lrsearch.store import tables
@@ -18,8 +18,6 @@ from lrsearch.store.database import Database
 from lrsearch.store.formats import FORMAT_VERSION, upgraded_definition
 from lrsearch.store.names import CONFIRM_SUFFIX, CONFIRMS, DEFINITION, is_ours, study_names
 from lrsearch.store.trial_log import TrialLog
-
-_CONFIRMED = "lrsearch:confirmed"
 
 
 class StoredStudy:
@@ -32,8 +30,7 @@ class StoredStudy:
         self.name = name
         self._id = tables.study_ids(database)[name]
         self.reruns: TrialLog | None = None
-        self.confirmed: Confirmation | None = None
-        """The last confirmation that ran to its end."""
+        self.decisions = Decisions()
         self._attributes: dict[str, Any] = {}
         self._refresh_definition()
         self.search = self._log(self._id)
@@ -141,9 +138,17 @@ class StoredStudy:
             self.reruns = self._log(study_id)
         return self.reruns
 
-    def record_confirmed(self, confirmation: Confirmation) -> None:
-        self.database.storage.set_study_user_attr(self.search.study_id, _CONFIRMED, asdict(confirmation))
+    def record(self, **decisions: Confirmation | float) -> None:
+        """Store fields of `Decisions`. The caller holds the lock."""
+        for name, value in decisions.items():
+            plain = asdict(value) if isinstance(value, Confirmation) else value
+            self.database.storage.set_study_user_attr(self._id, f"{DEFINITION}:{name}", plain)
         self._refresh_definition()
+
+    def charge_checks(self, runs: float) -> None:
+        with self.database.lock():
+            self._refresh_definition()
+            self.record(checks=self.decisions.checks + runs)
 
     def _twins(self) -> list[int]:
         """The ids of the Optuna studies that have this definition's id, oldest first."""
@@ -181,7 +186,7 @@ class StoredStudy:
         orphans = (
             self._log(id_) for name, id_ in loose.items() if name.removesuffix(CONFIRM_SUFFIX) not in names
         )
-        return next(filter(self._retrains_our_trials, orphans), None) if self.confirmed else None
+        return next(filter(self._retrains_our_trials, orphans), None) if self.decisions.confirmed else None
 
     def _retrains_our_trials(self, log: TrialLog) -> bool:
         log.refresh()
@@ -197,7 +202,11 @@ class StoredStudy:
             raise LrsearchError(f"The study {self.name!r} has been deleted or renamed.")
         if attributes != self._attributes:
             self.definition = StudyDefinition.from_dict(upgraded_definition(stored))
-            self.confirmed = Confirmation(**attributes[_CONFIRMED]) if _CONFIRMED in attributes else None
+            found: dict[str, Any] = {
+                each.name: attributes.get(f"{DEFINITION}:{each.name}") for each in fields(Decisions)
+            }
+            found |= {name: Confirmation(**value) for name, value in found.items() if isinstance(value, dict)}
+            self.decisions = Decisions(**{name: value for name, value in found.items() if value is not None})
             self._attributes = attributes
 
 

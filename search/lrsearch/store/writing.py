@@ -58,6 +58,7 @@ def start_trial(
         "job": job,
         "schedule": str(spec.schedule),
         "seed": spec.seed,
+        **({"short_length": spec.length} if spec.length else {}),
         "worker": worker.number,
         "device": worker.device,
         "engine": worker.engine,
@@ -87,7 +88,7 @@ def _update(report: Report) -> tables.Update:
 
 
 def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult], ending: Ending) -> None:
-    """Give a trial its result. A ruined one is stored as pruned with no value: it can never be the best."""
+    """Give a trial its result. A short or ruined one is pruned with no value, so it is never the best."""
     attributes = {
         "history": {**as_curves(epoch.figures() for epoch in history), "updated": time.time()},
         ending.outcome.value: ending.outcome in RUINED or None,

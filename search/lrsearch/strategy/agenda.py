@@ -1,13 +1,16 @@
-"""What a study has done and still owes, and which trials its confirmation retrains."""
+"""What a study has done and still owes."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 from lrsearch.config.schedules import BASELINES
 from lrsearch.records.ledger import Ledger
 from lrsearch.records.state import Confirmation, StudyState
 from lrsearch.records.trials import Trial, ranked
-from lrsearch.strategy.search_order import budget_left, unstarted_named
+from lrsearch.strategy.budget import shares_of
+from lrsearch.strategy.search_order import SearchOrder
 
 
 def best_of_each_group(order: Iterable[Trial]) -> dict[str, Trial]:
@@ -30,11 +33,17 @@ class Agenda:
     """A study as of its last refresh. Workers and readers judge it by this one set of rules."""
 
     def __init__(self, study: StudyState) -> None:
-        self.definition = study.definition
-        self.confirmed = study.confirmed
-        retries = study.definition.settings.faults.retries
-        self.search = Ledger(study.trials, retries)
-        self.reruns = Ledger(study.confirmation_trials, retries)
+        self.definition, self.decisions = study.definition, study.decisions
+        self.confirmed = study.decisions.confirmed
+        self._settings = settings = study.definition.settings
+        self.search = Ledger(study.trials, settings.faults.retries)
+        self.reruns = Ledger(study.confirmation_trials, settings.faults.retries)
+        self.shares = shares_of(settings, is_confirmed=self.confirmed is not None)
+
+    @cached_property
+    def order(self) -> SearchOrder:
+        others = self.decisions.checks + self.reruns.spent
+        return SearchOrder(self.definition, self.search, self.shares, self.decisions, others)
 
     @cached_property
     def ranking(self) -> list[Trial]:
@@ -42,59 +51,77 @@ class Agenda:
 
     @cached_property
     def results(self) -> list[Trial]:
-        """The ranking, and after it the pruned and ruined trials."""
+        """The ranking, and after it the pruned, short and ruined trials."""
         return self.ranking + [trial for trial in self.search.results.values() if trial.score is None]
+
+    @property
+    def spent(self) -> float:
+        """All the study's training, in full runs, with what is under way. A retry adds nothing."""
+        return self.decisions.checks + self.search.spent + self.reruns.spent
+
+    @property
+    def affordable(self) -> float:
+        """How many more full runs the budget has."""
+        budget = self._settings.budget
+        return math.inf if budget is None else max(0, math.floor(budget - self.spent + 1e-9))
 
     @cached_property
     def search_left(self) -> int:
-        """Trials of the search still to end, those that are running included."""
-        unstarted = budget_left(self.definition, self.search) + len(
-            unstarted_named(self.definition, self.search)
-        )
+        """Trials of the search still to end, those that are running included. Under a budget, a forecast."""
+        unstarted = self.order.left + len(self.order.unstarted_named)
         return unstarted + len(self.search.running) + len(self.search.to_retry)
 
     @cached_property
     def plan(self) -> Confirmation | None:
-        """The confirmation that is due, once the search has ended."""
-        seeds, results = self.definition.settings.confirm.seeds, len(self.search.results)
-        if self.search_left or not seeds or not self.ranking:
-            return None
-        candidates = self._candidates()
-        if (done := self.confirmed) and (
-            done.candidates == candidates
-            or (done.search_results == results and set(candidates) <= set(done.candidates))
+        """The look that has been planned for the search as it has ended."""
+        plan = self.decisions.plan or self.confirmed
+        is_current = plan and not self.search_left and plan.search_results == len(self.search.results)
+        return plan if is_current else None
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """The settings that a confirmation depends on."""
+        confirm = self._settings.confirm
+        return {"budget": self._settings.budget, "seeds": confirm.seeds, "finalists": confirm.finalists}
+
+    @cached_property
+    def needs_planning(self) -> bool:
+        """Whether a worker must choose the candidates, or judge a look that has ended."""
+        if (
+            self.search_left
+            or not self.ranking
+            or not (self._settings.confirm.seeds or self._settings.budget)
         ):
-            # Runs that have been paid for keep counting.
-            candidates, seeds = done.candidates, max(seeds, done.seeds)
-        return Confirmation(candidates, seeds, results)
+            return False
+        if not self.plan:
+            return True
+        if self._planned_left or self.plan.final_for == self.terms:
+            return False
+        is_of_format_1 = self.decisions.plan is None
+        return not is_of_format_1 or self.plan.seeds < self._settings.confirm.seeds
 
     @cached_property
     def confirmation_size(self) -> int:
-        """Runs in the confirmation. While the search goes on, this is a forecast."""
+        """Runs in the confirmation. Until they are planned, this is a forecast."""
+        settings, seeds = self._settings, self._settings.confirm.seeds
+        if self.plan and not self.needs_planning:
+            return len(self.plan.jobs())
         if self.plan:
-            return len(self.plan.candidates) * self.plan.seeds
-        if not self.search_left:
+            more = len(self.plan.candidates) * max(0, seeds - self.plan.seeds)
+            return len(self.plan.jobs()) + int(more if settings.budget is None else self.affordable)
+        if not (self.search_left or self.needs_planning):
             return 0
-        settings = self.definition.settings
-        families = settings.schedules.families if settings.trials else ()
-        groups = len(families) * (1 + settings.technique.is_searched)
-        searched = min(groups, settings.confirm.finalists + sum(name in families for name in BASELINES))
-        return (searched + len(settings.schedules.named)) * settings.confirm.seeds
+        groups = len(settings.schedules.families) * (1 + settings.technique.is_searched)
+        places = min(self.shares.places, groups + len(settings.schedules.named))
+        return places * seeds if settings.budget is None else int(self.shares.reserved)
 
     @cached_property
     def confirmation_left(self) -> int:
-        if self.plan:
-            return sum(not self.reruns.is_settled(job) for job in self.plan.jobs())
-        return self.confirmation_size
-
-    @property
-    def awaits_verdict(self) -> bool:
-        """Whether the confirmation's runs have all ended, but nobody has recorded that yet."""
-        return self.plan is not None and not self.confirmation_left and self.plan != self.confirmed
+        return self.confirmation_size - (len(self.plan.jobs()) - self._planned_left if self.plan else 0)
 
     @property
     def done(self) -> bool:
-        return not (self.search_left or self.confirmation_left or self.awaits_verdict)
+        return not (self.search_left or self.confirmation_left or self.needs_planning)
 
     @property
     def verdict_is_stale(self) -> bool:
@@ -103,15 +130,6 @@ class Agenda:
             return False
         return bool(self.search_left) or self.confirmed.search_results != len(self.search.results)
 
-    def _candidates(self) -> list[int]:
-        bests = best_of_each_group(self.ranking)
-        finalists = list(bests.values())[: self.definition.settings.confirm.finalists]
-        # Should plain training lead, the best trial with the technique is still measured beside it.
-        finalists += [trial for trial in bests.values() if trial.uses_technique][:1]
-        baselines = baseline_trials(self.ranking)
-        named = [trial for trial in self.ranking if trial.name is not None]
-        distinct: list[Trial] = []
-        for trial in sorted(named, key=lambda trial: trial.number) + baselines + finalists:
-            if not any(map(trial.is_same_run, distinct)):
-                distinct.append(trial)
-        return sorted(trial.number for trial in distinct)
+    @cached_property
+    def _planned_left(self) -> int:
+        return sum(not self.reruns.is_settled(job) for job in self.plan.jobs()) if self.plan else 0

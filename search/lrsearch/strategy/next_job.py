@@ -7,7 +7,7 @@ from lrsearch.config.runs import RunSpec, confirmation_seed, derive_seed
 from lrsearch.records.job_keys import is_confirmation
 from lrsearch.records.ledger import count_faults
 from lrsearch.strategy.agenda import Agenda
-from lrsearch.strategy.search_order import SearchJob, next_search_job, unstarted_named
+from lrsearch.strategy.search_order import SearchJob
 
 SUSPECT = 2
 """A job that has failed this often may be what brings its pack down."""
@@ -47,10 +47,10 @@ def _retry(agenda: Agenda, held: Collection[int], avoid: Collection[str]) -> Giv
 
 def _new_job(agenda: Agenda) -> GivenJob | SearchJob | None:
     settings = agenda.definition.settings
-    for job, schedule in unstarted_named(agenda.definition, agenda.search).items():
+    for job, schedule in agenda.order.unstarted_named.items():
         return GivenJob(job, settings.fixed_run(schedule, derive_seed(settings.seed, job)))
     if agenda.plan is None:
-        return next_search_job(agenda.definition, agenda.search)
+        return agenda.order.next_job()
     for job, (number, seed) in agenda.plan.jobs().items():
         if job not in agenda.reruns.attempts:
             candidate = next(trial for trial in agenda.ranking if trial.number == number)

@@ -1,6 +1,7 @@
 """Chooses what a new trial of the search trains."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from optuna.distributions import BaseDistribution
@@ -9,20 +10,45 @@ from optuna.trial import TrialState, create_trial
 
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.records.trials import Trial
+from lrsearch.strategy.agenda import Agenda
+from lrsearch.strategy.evidence import EvidenceReader
+from lrsearch.strategy.model.search import CurveSearch, Proposal, Request
+from lrsearch.strategy.search_order import SearchJob
 from lrsearch.strategy.snapshots import Snapshots
 
 
 class Sampling:
-    def __init__(self, definition: StudyDefinition) -> None:
-        self._learns = definition.settings.sampler == "tpe"
-        self._snapshots = Snapshots(definition)
-        self.space = self._snapshots.space
+    """Whichever sampler the study has, the model tunes the baselines and ranks the finalists."""
 
-    def propose(self, trials: Sequence[Trial], fixed: Mapping[str, Any], seed: int) -> dict[str, Any]:
-        """The searched values of a new trial: the sampler's choice, or `fixed` filled up at random."""
-        learns = self._learns and not fixed
-        sampler = (TPESampler if learns else RandomSampler)(seed=seed)
-        study = self._snapshots.study(self._snapshots.of_stored(trials) if learns else [])
+    def __init__(self, definition: StudyDefinition) -> None:
+        self._snapshots, self._evidence = Snapshots(definition), EvidenceReader(definition)
+        self.space, task = self._snapshots.space, definition.task
+        untrained = task.sign * fmean(task.untrained) if task.untrained else None
+        self._search = CurveSearch(self.space, definition.settings.seed, untrained)
+
+    def propose(self, agenda: Agenda, job: SearchJob, seed: int, margin: float | None) -> Proposal:
+        """Under a budget, the search may end once no run is likely to gain the `margin`."""
+        settings = agenda.definition.settings
+        if "peak" in job.fixed or not (settings.sampler == "curve" or job.fixed):
+            trials = [trial for attempts in agenda.search.attempts.values() for trial in attempts]
+            learns = settings.sampler == "tpe" and not job.fixed
+            return Proposal(self._by_optuna(trials if learns else None, job.fixed, seed))
+        is_scarce = settings.budget is not None
+        short = job.short_length and job.short_length / settings.training.length
+        request = Request(job.fixed, short, margin if is_scarce and not job.fixed else None, is_scarce)
+        return self._search.propose(self._evidence.of_ledger(agenda.search), seed, request)
+
+    def by_prediction(self, agenda: Agenda) -> list[Trial]:
+        """The finished trials, by the score that many seeds would give."""
+        trials = {trial.number: trial for trial in agenda.ranking}
+        return [trials[number] for number in self._search.ranked(self._evidence.of_ledger(agenda.search))]
+
+    def _by_optuna(
+        self, trials: Sequence[Trial] | None, fixed: Mapping[str, Any], seed: int
+    ) -> dict[str, Any]:
+        """TPE's choice given `trials`, or else a random one."""
+        sampler = (RandomSampler if trials is None else TPESampler)(seed=seed)
+        study = self._snapshots.study(self._snapshots.of_stored(trials or ()))
         new = create_trial(state=TrialState.RUNNING)
         together = sampler.sample_relative(study, new, sampler.infer_relative_search_space(study, new))
 

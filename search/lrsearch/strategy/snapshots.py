@@ -6,7 +6,7 @@ a round of pruning free of queries, and lets a trial be stored whole, in one tra
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import optuna
@@ -34,6 +34,12 @@ class LiveTrial:
     curves: Curves = field(default_factory=dict)
     pruner_notes: dict[str, Any] = field(default_factory=dict)
     """What the pruner has asked to remember about it."""
+    stage: float | None = None
+    """The last at which its forecast was judged."""
+
+    @classmethod
+    def of(cls, trial: Trial) -> Self:
+        return cls(trial.number, trial.spec, trial.curves, trial.attributes.get("pruner_notes", {}))
 
 
 class _Storage(InMemoryStorage):
@@ -53,7 +59,7 @@ class _Storage(InMemoryStorage):
 
 class Snapshots:
     def __init__(self, definition: StudyDefinition) -> None:
-        self.space = SearchSpace(definition)
+        self.space = SearchSpace.of(definition)
         self._definition = definition
         self._frozen: WeakKeyDictionary[Trial, FrozenTrial] = WeakKeyDictionary()
 
@@ -69,14 +75,11 @@ class Snapshots:
         )
 
     def of_stored(self, trials: Sequence[Trial]) -> list[FrozenTrial]:
-        """Failed attempts say nothing, and named schedules lie outside the search space."""
-        searched = [trial for trial in trials if trial.state != "FAIL" and trial.name is None]
+        """Failed attempts say nothing, and named schedules and short runs lie outside the search space."""
+        searched = [t for t in trials if t.state != "FAIL" and t.name is None and not t.spec.length]
         for trial in searched:
             if trial not in self._frozen:
-                live = LiveTrial(
-                    trial.number, trial.spec, trial.curves, trial.attributes.get("pruner_notes", {})
-                )
-                self._frozen[trial] = self.of_live(live, trial.outcome)
+                self._frozen[trial] = self.of_live(LiveTrial.of(trial), trial.outcome)
         return [self._frozen[trial] for trial in searched]
 
     def of_live(self, trial: LiveTrial, outcome: Outcome) -> FrozenTrial:

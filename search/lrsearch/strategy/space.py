@@ -1,58 +1,86 @@
 """The search space: a study's parameters as Optuna's, and their values as runs."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
+from lrsearch.config.params import Param
 from lrsearch.config.runs import RunSpec
+from lrsearch.config.schedules import ScheduleSettings
+from lrsearch.config.technique import Technique
 from lrsearch.records.definition import StudyDefinition
-from lrsearch.schedules import Choice, Range, Schedule
+from lrsearch.schedules import PEAK, Choice, Range, Schedule
 
 
 class SearchSpace:
-    def __init__(self, definition: StudyDefinition) -> None:
+    """`peak` is where the search begins. Unless `schedules` fixes the peaks, it may go beyond."""
+
+    def __init__(
+        self,
+        schedules: ScheduleSettings,
+        peak: float | Range,
+        run_params: Sequence[Param],
+        technique: Technique,
+        stairs: int | None = None,
+    ) -> None:
+        self.families, self.peak, self.run_params = schedules.families, peak, list(run_params)
+        given = peak if isinstance(peak, Range) else Range(peak, peak)
+        self.peak_limits = given if schedules.fixes_peak else Range(PEAK.low or 0, PEAK.high or 0, log=True)
+        self._technique, self._stairs = technique, stairs
+        self._shapes = {family: schedules.shape_params(family) for family in self.families}
+
+    @classmethod
+    def of(cls, definition: StudyDefinition) -> Self:
         settings = definition.settings
-        self._stairs = settings.training.epochs if settings.schedules.per_epoch else None
-        self._technique = settings.technique
-        self._run_params = {param.name: param.space for param in settings.run_params()}
-        self._params = {family: definition.params(family) for family in settings.schedules.families}
-        self._distributions = {
-            family: {"family": self.family_distribution}
-            | {param.name: _distribution(param.space) for param in params if param.is_searched}
-            for family, params in self._params.items()
-        }
+        stairs = settings.training.epochs if settings.schedules.per_epoch else None
+        return cls(settings.schedules, definition.peak, settings.run_params(), settings.technique, stairs)
 
     @property
     def family_distribution(self) -> BaseDistribution:
-        return CategoricalDistribution(tuple(self._params))
+        return CategoricalDistribution(self.families)
 
-    def distributions(self, family: str) -> dict[str, BaseDistribution]:
-        """The parameters that are searched when this family is tried."""
-        return self._distributions[family]
+    def shape_params(self, family: str) -> list[Param]:
+        return self._shapes[family]
+
+    def distributions(self, family: str, peak: float | None = None) -> dict[str, BaseDistribution]:
+        """The parameters that are searched when this family is tried. The peak's reaches to any `peak`."""
+        peaks = self.peak
+        if peak and isinstance(peaks, Range):
+            peaks = replace(peaks, low=min(peaks.low, peak), high=max(peaks.high, peak))
+        params = [Param("peak", peaks), *self._shapes[family], *self.run_params]
+        searched = {param.name: _distribution(param.space) for param in params if param.is_searched}
+        return {"family": self.family_distribution} | searched
 
     def value(self, name: str, drawn: Any) -> Any:
         """What a value that Optuna drew stands for."""
-        if isinstance(space := self._run_params.get(name), Choice):
-            return next(option for option in space.options if _for_optuna(option) == drawn)
+        for param in self.run_params:
+            if param.name == name and isinstance(param.space, Choice):
+                return next(option for option in param.space.options if _for_optuna(option) == drawn)
         return drawn
 
-    def spec(self, searched: Mapping[str, Any], seed: int) -> RunSpec:
+    def schedule(self, searched: Mapping[str, Any]) -> Schedule:
         family = searched["family"]
-        values = {param.name: searched.get(param.name, param.space) for param in self._params[family]}
-        own = f"{family}."
-        shape = {name.removeprefix(own): value for name, value in values.items() if name.startswith(own)}
-        schedule = Schedule(
-            family, peak=values["peak"], warmup=values["warmup"], stairs=self._stairs, **shape
-        )
-        return RunSpec(
-            schedule, seed, self._technique.applying({name: values[name] for name in self._run_params})
-        )
+        shape = {
+            param.name.removeprefix(f"{family}."): searched.get(param.name, param.space)
+            for param in self._shapes[family]
+        }
+        return Schedule(family, peak=searched.get("peak", self.peak), stairs=self._stairs, **shape)
+
+    def applying(self, searched: Mapping[str, Any]) -> dict[str, Any]:
+        """With the run's fixed parameters, and without those that mean nothing given the others."""
+        fixed = {param.name: searched.get(param.name, param.space) for param in self.run_params}
+        return self._technique.applying(fixed | dict(searched))
+
+    def spec(self, searched: Mapping[str, Any], seed: int, length: int | None = None) -> RunSpec:
+        own = {param.name: searched.get(param.name, param.space) for param in self.run_params}
+        return RunSpec(self.schedule(searched), seed, self._technique.applying(own), length)
 
     def searched(self, spec: RunSpec) -> dict[str, tuple[Any, BaseDistribution]]:
         """The Optuna parameters that a run has, each with its distribution."""
-        values, distributions = spec.values(), self.distributions(spec.schedule.family)
+        values, distributions = spec.values(), self.distributions(spec.schedule.family, spec.schedule.peak)
         return {
             name: (_for_optuna(values[name]), each) for name, each in distributions.items() if name in values
         }

@@ -3,47 +3,83 @@
 from collections.abc import Sequence
 
 from optuna.pruners import BasePruner, HyperbandPruner, MedianPruner, NopPruner
-from optuna.trial import FrozenTrial, TrialState
 
 from lrsearch.records.definition import StudyDefinition
-from lrsearch.records.trials import Outcome, Trial
+from lrsearch.records.trials import RESULTS, Outcome, Trial
+from lrsearch.strategy.evidence import FORECAST, EvidenceReader
+from lrsearch.strategy.model.forecast import Forecaster
+from lrsearch.strategy.model.inputs import Inputs
+from lrsearch.strategy.model.scores import ScoreModels
 from lrsearch.strategy.pruner import SchedulePruner
 from lrsearch.strategy.snapshots import LiveTrial, Snapshots
 
 
 class Stopping:
     def __init__(self, definition: StudyDefinition) -> None:
-        self._snapshots = Snapshots(definition)
-        self._pruner = _make_pruner(definition.settings.pruner, definition.settings.rounds)
+        settings, self._sign = definition.settings, definition.task.sign
+        self._snapshots, self._evidence = Snapshots(definition), EvidenceReader(definition)
+        self._forecaster = Forecaster(ScoreModels(Inputs(settings.run_params())), settings.rounds)
+        self._pruner = _make_pruner(settings.pruner, settings.rounds)
         # Until the database knows, these would drop out of the field, and the rest be judged without them.
-        self._ended: dict[int, FrozenTrial] = {}
+        self._ended: dict[int, tuple[LiveTrial, Outcome]] = {}
 
     def to_prune(self, stored: Sequence[Trial], running: Sequence[LiveTrial]) -> set[int]:
         """The numbers of those of `running` that should stop, all judged against one snapshot."""
-        live = [self._snapshots.of_live(trial, Outcome.RUNNING) for trial in running]
-        ended = [self._ended[t.number] for t in stored if t.state == "RUNNING" and t.number in self._ended]
-        study = self._snapshots.study(self._snapshots.of_stored(stored) + ended + live, self._pruner)
-        if isinstance(self._pruner, SchedulePruner):
-            pruned = self._pruner.prune_among(study, live)
+        if self._pruner:
+            pruned = self._by_pruner(self._pruner, stored, running)
         else:
-            pruned = {trial.number for trial in live if self._pruner.prune(study, trial)}
-        for trial in live:
-            if trial.number in pruned:
-                trial.state = TrialState.PRUNED
-                self._ended[trial.number] = trial
+            pruned = self._by_forecast(stored, running)
+        self._ended |= {trial.number: (trial, Outcome.PRUNED) for trial in running if trial.number in pruned}
         return pruned
 
     def note_ending(self, trial: LiveTrial, outcome: Outcome) -> None:
         """Count a result before the database does."""
-        self._ended[trial.number] = self._snapshots.of_live(trial, outcome)
+        self._ended[trial.number] = trial, outcome
+
+    def _unstored(self, stored: Sequence[Trial]) -> list[tuple[LiveTrial, Outcome]]:
+        self._ended = {
+            t.number: self._ended[t.number]
+            for t in stored
+            if t.state == "RUNNING" and t.number in self._ended
+        }
+        return list(self._ended.values())
+
+    def _by_forecast(self, stored: Sequence[Trial], running: Sequence[LiveTrial]) -> set[int]:
+        due = {}
+        for trial in running:
+            run = self._evidence.of_live(trial, Outcome.RUNNING)
+            if (stage := self._forecaster.stage(run)) != trial.stage:
+                trial.stage, due[run] = stage, trial
+        if not due:
+            return set()
+        runs = self._evidence.of_results(trial for trial in stored if trial.outcome in RESULTS)
+        runs += [self._evidence.of_live(*ended) for ended in self._unstored(stored)]
+        forecasts = self._forecaster.hopeless(runs, list(due))
+        for trial in due.values():
+            if trial.number in forecasts:
+                trial.pruner_notes[FORECAST] = self._sign * forecasts[trial.number]
+        return set(forecasts)
+
+    def _by_pruner(
+        self, pruner: BasePruner, stored: Sequence[Trial], running: Sequence[LiveTrial]
+    ) -> set[int]:
+        live = [self._snapshots.of_live(trial, Outcome.RUNNING) for trial in running]
+        ended = [self._snapshots.of_live(*each) for each in self._unstored(stored) if not each[0].spec.length]
+        study = self._snapshots.study(self._snapshots.of_stored(stored) + ended + live, pruner)
+        if isinstance(pruner, SchedulePruner):
+            return pruner.prune_among(study, live)
+        return {trial.number for trial in live if pruner.prune(study, trial)}
 
 
-def _make_pruner(name: str, epochs: int) -> BasePruner:
+def _make_pruner(name: str, rounds: int) -> BasePruner | None:
+    """None for the model's forecast."""
     match name:
         case "schedule":
-            return SchedulePruner(epochs)
+            return SchedulePruner(rounds)
         case "median":
             return MedianPruner()
         case "hyperband":
-            return HyperbandPruner(min_resource=1, max_resource=epochs)
-    return NopPruner()
+            return HyperbandPruner(min_resource=1, max_resource=rounds)
+        case "none":
+            return NopPruner()
+    return None

@@ -266,7 +266,7 @@ class Pack:
         return PackShrunk(cause, self.size, evicted=runs[len(staying) :])
 
     def _new_run(self, spec: RunSpec) -> Run:
-        epochs, maximize = self._training.epochs, self._task.goal == "maximize"
+        epochs, maximize = spec.length or self._training.epochs, self._task.goal == "maximize"
         return Run(spec, epochs, self._batches, maximize, self._hooks.controllers(spec, epochs))
 
     def _seat(self, run: Run, state: dict[str, Any] | None = None) -> Run:

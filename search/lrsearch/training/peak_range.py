@@ -40,12 +40,9 @@ def find_peak_range(
     Each rate gets a run of its own, from the same weights on the same batches. One sweep through rising rates
     would be cheaper, but it judges each rate by what the earlier ones left behind.
     """
-    where = open_device(device)
+    where, usual = open_device(device), usual_rate(task, training, seed, params)
     task, training = configured(task, training, params)
     task, params = staged(task, training, where), {**training.values, **(params or {})}
-    with users_code("making its optimizer"):
-        own = task.optimizer and highest_rate(new_optimizer(task, None, new_model(task, seed), params))
-    usual = own or OPTIMIZERS[str(training.optimizer)].usual_rate
     engine = choose_engine(task, training, where, most_runs=1).engine
     limit = LossLimit(task, training.batch_size, where)
 
@@ -83,6 +80,17 @@ def find_peak_range(
             "or inputs and targets far from a size of 1."
         )
     return found
+
+
+def usual_rate(task: Task, training: TrainingSettings, seed: int, params: Mapping[str, Any] | None) -> float:
+    """That of the task's own optimizer, or else what people give the built-in one."""
+    if not task.optimizer:
+        return OPTIMIZERS[str(training.optimizer)].usual_rate
+    task, training = configured(task, training, params)
+    with users_code("making its optimizer"):
+        return highest_rate(
+            new_optimizer(task, None, new_model(task, seed), {**training.values, **(params or {})})
+        )
 
 
 def _batches(examples: int, batch_size: int, count: int) -> list[Tensor]:

@@ -12,6 +12,7 @@ from lrsearch.store.database import Database
 from lrsearch.store.housekeeping import check_idle, set_aside
 from lrsearch.store.study import StoredStudy
 from lrsearch.strategy.agenda import Agenda
+from lrsearch.strategy.model.opening import range_around
 from lrsearch.workers.assignment import Assignment
 
 T = TypeVar("T")
@@ -48,11 +49,11 @@ class Joining:
             self.existing.definition.check_settings(self.existing.name, settings)
             self.patiently(self.existing.refresh)
 
-    def open(self, summary: TaskSummary, range_test: Callable[[], Range]) -> StoredStudy:
+    def open(self, summary: TaskSummary, usual_rate: float, range_test: Callable[[], Range]) -> StoredStudy:
         """The existing study, or else a new one. Another process may have been first to create it."""
         if self.existing:
             return self.existing
-        name, peak = self.assignment.name, self._peak(range_test)
+        name, peak = self.assignment.name, self._peak(usual_rate, range_test)
         if found := self._found:
             self.notify(f"The earlier study is kept as {self.patiently(lambda: set_aside(found))!r}.")
         return self.patiently(lambda: StoredStudy.create(self.database, name, self.settings, summary, peak))
@@ -63,6 +64,11 @@ class Joining:
             asked = self.settings if self.assignment.settings else None
             self.patiently(lambda: study.adjust(asked, self.assignment.insisted, summary))
         self.patiently(study.refresh)
+        if (self.settings.budget is None) != (study.settings.budget is None):
+            counts, other = ("trials", "--budget") if self.settings.budget else ("a budget", "--trials")
+            self.notify(
+                f"The stored study goes by {counts}, and keeps to that unless the command gives {other}."
+            )
         agenda = Agenda(study)
         left = agenda.search_left + agenda.confirmation_left
         if self.assignment.leads and not left:
@@ -71,13 +77,16 @@ class Joining:
             )
         return left
 
-    def _peak(self, range_test: Callable[[], Range]) -> float | Range:
+    def _peak(self, usual_rate: float, range_test: Callable[[], Range]) -> float | Range:
         schedules = self.settings.schedules
         if isinstance(schedules.peak, float | Range):
             return schedules.peak
         if not self.settings.trials and not schedules.peak:  # Should it get some, they start from these.
             peaks = [schedule.peak for schedule in schedules.named.values()]
             return Range(max(PEAK.low or 0, min(peaks) / 10), min(PEAK.high or 0, 3 * max(peaks)), log=True)
+        if self.settings.budget:
+            # The search's own first runs find the range, and so are stored, shared and counted.
+            return range_around(schedules.todays_peak or usual_rate)
         found = range_test()
         self.notify(f"The range test chose peaks from {found.low:.2g} to {found.high:.2g}.")
         return found

@@ -25,7 +25,9 @@ LOG_SECONDS = 10.0
 def progress_line(summary: Summary) -> tuple[str, str]:
     """What has been done, and the forecast that follows it."""
     agenda = summary.agenda
-    if agenda.search_left or not agenda.plan:
+    if budget := summary.definition.settings.budget:
+        parts = [f"{'Search' if agenda.search_left else 'Confirmation'}: {agenda.spent:.1f}/{budget:g} runs"]
+    elif agenda.search_left or not agenda.plan:
         ended = len(agenda.search.results) + len(agenda.search.given_up)
         parts = [f"Search: {ended}/{ended + agenda.search_left} trials"]
     else:

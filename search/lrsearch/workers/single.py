@@ -126,7 +126,10 @@ def train_once(
                     raise run.error
                 score_text = ScoreFormat([*(epoch.score for epoch in run.history[-1:]), *untrained])
                 if not run.diverged:
-                    last, epoch = run.history[-1], f"{len(run.history)}/{settings.training.epochs}"
+                    last, epoch = (
+                        run.history[-1],
+                        f"{len(run.history)}/{spec.length or settings.training.epochs}",
+                    )
                     epoch += "".join(f", {k} {v:.3g}" for k, v in last.more.items() if k != "updates")
                     loss = ScoreFormat([last.loss])(last.loss)
                     notify(f"Epoch {epoch}: loss {loss}, {task.metric_name} {score_text(last.score)}")

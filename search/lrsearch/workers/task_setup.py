@@ -10,7 +10,7 @@ from lrsearch.jobs.dispatcher import Death
 from lrsearch.store.study import StoredStudy
 from lrsearch.strategy.agenda import Agenda
 from lrsearch.training.devices import assign_devices, is_better_on_cores, usable_devices
-from lrsearch.training.peak_range import find_peak_range
+from lrsearch.training.peak_range import find_peak_range, usual_rate
 from lrsearch.training.staging import held, open_device
 from lrsearch.workers.joining import Joining
 from lrsearch.workers.packs import Packs
@@ -60,8 +60,9 @@ def set_up_task(joining: Joining) -> WorkerSetup:
     rehearsal = pack.rehearse(untrained_seeds(settings)[: 1 if is_known else None], test=not is_known)
     summary = summarise(task, settings, pack, device, rehearsal.untrained)
 
+    rate = usual_rate(task, settings.training, settings.seed, usual)
     study = joining.open(
-        summary, partial(find_peak_range, task, settings.training, device, settings.seed, usual)
+        summary, rate, partial(find_peak_range, task, settings.training, device, settings.seed, usual)
     )
     check_task(study, summary, pack, device)
     left = joining.settle(study, summary)
@@ -74,9 +75,9 @@ def pack_limit(settings: Settings, results: int, workers: int) -> int:
     """The most runs worth packing, for one of a machine's `workers`. Memory may allow fewer."""
     named = len(settings.schedules.named)
     candidates = named + (settings.confirm.finalists + 2 if settings.trials else 0)
-    limit = max(settings.trials + named - results, candidates * settings.confirm.seeds)
+    limit = max(settings.size + named - results, candidates * settings.confirm.seeds)
     if settings.training.pack != "auto":
         return max(1, min(limit, settings.training.pack))
     if settings.trials:
-        limit = min(limit, settings.trials // LEAST_ROUNDS)
+        limit = min(limit, settings.size // LEAST_ROUNDS)
     return max(1, limit // workers)

@@ -41,11 +41,15 @@ def set_up_loop(joining: Joining, loop: Loop) -> LoopSetup:
     if loop.ranks or not first.run.own_rate:
         _refuse_feedback(joining.settings if not existing else existing.settings, is_stored=bool(existing))
         joining.check_settings(_without_feedback(joining.settings))
-    study = joining.open(first.summary, partial(find_loop_range, loop, first, joining.notify))
+    study = joining.open(
+        first.summary, first.usual_rate, partial(find_loop_range, loop, first, joining.notify)
+    )
     joining.patiently(study.refresh)
     check_behaviour(study, loop, first)
     _check_code(joining, study, loop, first)
-    return LoopSetup(study, loop, first, joining.settle(study, first.summary))
+    if left := joining.settle(study, first.summary):
+        joining.patiently(lambda: study.charge_checks(loop.spent_aside))
+    return LoopSetup(study, loop, first, left)
 
 
 def check_behaviour(study: StoredStudy, loop: Loop, first: FirstRun) -> None:

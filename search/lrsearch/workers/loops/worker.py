@@ -71,7 +71,7 @@ class LoopWorker:
             return
         self._note_life()
         if not (run.stopped or run.diverged):
-            job.history, self._unseen_pause = run.history, 0.0
+            job.history, self._unseen_pause = run.history, self._unseen_pause if job.spec.length else 0.0
         replay = run.feedback.schedule if run.feedback.schedule != job.spec.schedule else None
         job.finish(Outcome.DIVERGED if run.diverged else None, replay=replay)
         self._on_result()
@@ -86,7 +86,9 @@ class LoopWorker:
             folder,
             may_resume=may_resume,
             earlier=_reports(furthest) if furthest and may_resume else (),
-            usual_reports=next(finished, None if training.steps else training.epochs),
+            usual_reports=None
+            if job.spec.length
+            else next(finished, None if training.steps else training.epochs),
         )
 
     def _note_life(self) -> None:

@@ -1,0 +1,56 @@
+"""The first runs: one good shape, at rates that walk until the best has a worse one on each side."""
+
+import math
+from collections.abc import Sequence
+
+from lrsearch.config.spaces import point_in
+from lrsearch.records.trials import RUINED
+from lrsearch.schedules import PEAK, Range
+from lrsearch.strategy.model.evidence import Evidence
+
+MOST_RUNS = 10
+
+_FIRST = (0.62, 0.38)
+"""Positions in the range of peaks."""
+_SMALLEST_STRIDE, _LARGEST_STRIDE = 2.0, 5.5
+# As shares of what the best run gains over an untrained model.
+_TIE, _STILL_LEARNS = 0.002, 0.3
+
+
+def range_around(rate: float) -> Range:
+    """Where to begin when only a usual rate is known."""
+    return Range(max(rate / 30, PEAK.low or 0), min(rate * 30, PEAK.high or 0), log=True)
+
+
+def next_peak(runs: Sequence[Evidence], start: Range, limits: Range, untrained: float | None) -> float | None:
+    """After these `runs` of the opening. None if there is nothing to add, at least until they have ended."""
+    if len(runs) < len(_FIRST):
+        return point_in(start, _FIRST[len(runs)])
+    if len(runs) >= MOST_RUNS or any(run.is_running for run in runs):
+        return None
+    runs = sorted(runs, key=lambda run: run.schedule.peak)
+    stride = point_in(start, _FIRST[0]) / point_in(start, _FIRST[1])
+    stride = min(max(stride, _SMALLEST_STRIDE), _LARGEST_STRIDE)
+    if all(run.outcome in RUINED for run in runs):
+        stride **= 2
+    lowest, highest = runs[0].schedule.peak, runs[-1].schedule.peak
+    down, up = _open_ends([-math.inf if run.score is None else run.score for run in runs], untrained)
+    peaks = [max(lowest / stride, limits.low)] * (down and lowest > limits.low)
+    peaks += [min(highest * stride, limits.high)] * (up and highest < limits.high)
+    return peaks[len(runs) % len(peaks)] if peaks else None
+
+
+def _open_ends(scores: list[float], untrained: float | None) -> tuple[bool, bool]:
+    """Whether something better may lie below the lowest rate, and above the highest."""
+    best = max(scores)
+    if best == -math.inf:
+        return True, False
+    gain = 0.0 if untrained is None else best - untrained
+    down, up = (score >= best - _TIE * abs(gain) for score in (scores[0], scores[-1]))
+    if untrained is None:
+        return down, up
+    # Among rates that all kill a net, or all leave it as it was, the best is only the luckiest.
+    place = scores.index(best)
+    is_luck = gain <= 0 or (place > 0 and scores[place - 1] - untrained < _STILL_LEARNS * gain)
+    above = scores[place + 1 :]
+    return down or (is_luck and place < 3), up or (is_luck and len(above) < 2 and -math.inf not in above)
