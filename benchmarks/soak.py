@@ -223,7 +223,9 @@ def main() -> None:
     parser.add_argument("--restarts", type=int, default=5, help="of PostgreSQL, as in a crash")
     parser.add_argument("--databases", nargs="+", choices=DATABASES, default=DATABASES)
     parser.add_argument("--faults", nargs="+", choices=("without", "with"), default=("without", "with"))
-    parser.add_argument("--sampler", choices=("tpe", "random"), default="tpe", help="random costs the least")
+    parser.add_argument(
+        "--sampler", choices=("curve", "tpe", "random"), default="curve", help="random costs the least"
+    )
     parser.add_argument("--grace", type=float, default=10, help="seconds until a silent worker is dead")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--minutes", type=float, default=20, help="the limit for each run")

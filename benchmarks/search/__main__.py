@@ -1,12 +1,13 @@
 """Compare searchers by the fresh-seed test score of their picks, for the same training.
 
-python -m benchmarks.search record --label as-it-was --repeats 10 --shard 0/2
+python -m benchmarks.search record --label now --repeats 10 --shard 0/2
 python -m benchmarks.search report --picture search.png
 python -m benchmarks.search sweep
 """
 
 import argparse
 import warnings
+from functools import partial
 from pathlib import Path
 
 import optuna
@@ -34,7 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
 def _record(options: argparse.Namespace) -> None:
     searchers = {name: PEERS[name] for name in options.peers}
     if options.label:
-        searchers[f"lrsearch {options.label}"] = own_search
+        searchers[f"lrsearch {options.label}"] = partial(own_search, pack=options.pack)
     if not searchers:
         raise SystemExit("Nothing to record: name a peer, or give --label.")
     budgets = sorted(set(options.budgets))
@@ -79,6 +80,7 @@ def _parser() -> argparse.ArgumentParser:
     record = commands.add_parser("record", help="run the searches that the results file lacks")
     record.set_defaults(command=_record)
     record.add_argument("--label", help="also run lrsearch's own search, and record it under this label")
+    record.add_argument("--pack", type=int, default=1, help="runs that lrsearch may train at once")
     record.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all")
     record.add_argument("--repeats", type=int, default=10)
     record.add_argument("--budgets", nargs="+", type=int, default=BUDGETS, help="in full runs")

@@ -8,7 +8,8 @@ from transformers import DataCollatorWithPadding, Trainer, TrainingArguments
 def train(epochs, seed):
     torch.manual_seed(seed)
     model = pretrained_model()
-    groups = [{"params": model.bert.parameters(), "lr": 5e-5}, {"params": model.classifier.parameters()}]
+    head = [*model.bert.pooler.parameters(), *model.classifier.parameters()]
+    groups = [{"params": model.bert.encoder.parameters(), "lr": 5e-4}, {"params": head}]
     trainer = Trainer(
         model,
         TrainingArguments(
@@ -24,7 +25,7 @@ def train(epochs, seed):
         DataCollatorWithPadding(tokenizer),
         training_rows,
         validation_rows,
-        optimizers=(torch.optim.AdamW(groups, lr=5e-4, fused=True), None),
+        optimizers=(torch.optim.AdamW(groups, lr=5e-3, fused=True), None),
         callbacks=[],
     )
     trainer.train()
@@ -32,4 +33,4 @@ def train(epochs, seed):
 
 
 if __name__ == "__main__":
-    print(train(epochs=2, seed=0).evaluate()["eval_loss"])
+    print(train(epochs=3, seed=0).evaluate()["eval_loss"])

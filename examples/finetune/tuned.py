@@ -10,7 +10,8 @@ from lrsearch.integrations.huggingface import ScheduleCallback
 
 def train(trial):
     model = pretrained_model()
-    groups = [{"params": model.bert.parameters(), "lr": 5e-5}, {"params": model.classifier.parameters()}]
+    head = [*model.bert.pooler.parameters(), *model.classifier.parameters()]
+    groups = [{"params": model.bert.encoder.parameters(), "lr": 5e-4}, {"params": head}]
     trainer = Trainer(
         model,
         TrainingArguments(
@@ -26,7 +27,7 @@ def train(trial):
         DataCollatorWithPadding(tokenizer),
         training_rows,
         validation_rows,
-        optimizers=(torch.optim.AdamW(groups, lr=5e-4, fused=True), None),
+        optimizers=(torch.optim.AdamW(groups, lr=5e-3, fused=True), None),
         callbacks=[ScheduleCallback(trial, metric="eval_loss")],
     )
     trainer.train()
@@ -34,5 +35,5 @@ def train(trial):
 
 
 if __name__ == "__main__":
-    best = lrsearch.tune(train, name="finetune", epochs=2, direction="minimize", today="linear:peak=5e-4")
-    print(best.verdict)
+    study = {"name": "finetune", "epochs": 3, "direction": "minimize"}
+    print(lrsearch.tune(train, **study, budget=12, today="linear:peak=5e-3").verdict)

@@ -24,4 +24,4 @@ def train(trial):
 if __name__ == "__main__":
     params = {"dropout": {"low": 0.0, "high": 0.3, "today": 0.1}}
     study = {"name": "gpt", "steps": 300, "metric": "loss", "direction": "minimize"}
-    print(lrsearch.tune(train, **study, today="cosine:peak=3e-3", params=params).verdict)
+    print(lrsearch.tune(train, **study, budget=12, today="cosine:peak=3e-3", params=params).verdict)

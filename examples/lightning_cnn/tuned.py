@@ -18,4 +18,4 @@ def train(trial):
 
 if __name__ == "__main__":
     study = {"name": "cnn", "epochs": 4, "metric": "accuracy", "direction": "maximize"}
-    print(lrsearch.tune(train, **study, today="constant:peak=0.01").verdict)
+    print(lrsearch.tune(train, **study, budget=12, today="constant:peak=0.01").verdict)

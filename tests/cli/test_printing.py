@@ -23,7 +23,7 @@ def test_best_has_both_tables_and_its_command_on_a_line_of_its_own(sqlite):
     confirm(study)
     lines = printed(sqlite, "best", "study").splitlines()
     rows = [" ".join(line.split()) for line in lines]
-    assert {"cosine 0.9000 0 1 0 0 0", "rex – – 0 0 1 0", "cosine 0 0.9015 0.0013 –"} <= set(rows)
+    assert {"cosine 0.9000 0 1 0 0 0", "rex – – 0 0 1 0", "cosine 0 0.9015 0.0013"} <= set(rows)
     [command] = [line for line in lines if line.startswith("  lrsearch ")]
     assert command.startswith("  lrsearch extend study --seeds ")
 

@@ -1,5 +1,6 @@
 """Studies in a chosen state, written through the product's own writers but without training."""
 
+from dataclasses import replace
 from html.parser import HTMLParser
 from json import loads
 
@@ -13,6 +14,7 @@ from lrsearch.store.database import Database
 from lrsearch.store.roster import WorkerEntry
 from lrsearch.store.study import StoredStudy
 from lrsearch.store.writing import Ending, Report, end_trial, report_epochs, start_trial
+from lrsearch.strategy.confirming import first_look
 
 EPOCHS = 4
 UPDATES = 400
@@ -43,12 +45,12 @@ def add_trial(study, schedule, score=0.9, outcome=Outcome.FINISHED, *, job=None,
 def confirm(study):
     """On seed n, each candidate scores 0.001 n (trial number + 1) more than it did in the search."""
     summary = Summary(study)
-    plan = summary.agenda.plan
+    plan = first_look(summary.agenda, summary.agenda.ranking)
     for job, (number, seed) in plan.jobs().items():
         trial = summary.trial(number)
         score = trial.score + 0.001 * seed * (number + 1)
         add_trial(study, trial.schedule, score, job=job, log=study.open_reruns())
-    study.record_confirmed(plan)
+    study.record(plan=replace(plan, final_for=summary.agenda.terms), confirmed=plan)
 
 
 def confirmed_study(storage, **keys):

@@ -13,7 +13,7 @@ import lrsearch
 from lrsearch import LrsearchError, Schedule
 from lrsearch.integrations import huggingface
 from lrsearch.integrations import lightning as for_lightning
-from tests.support.toy_loop import inputs, new_model, targets, tune
+from tests.support.toy_loop import EAGER, inputs, new_model, targets, tune
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 WSD = Schedule("wsd", peak=0.05, warmup=0.2)
@@ -143,7 +143,7 @@ class TestBoth:
             at_least = {"min_epochs": trial.epochs} if fit is under_lightning else {}
             fit(trial, runs[-1], trial.folder, **{keyword: trial.epochs}, **at_least)
 
-        rows = tune(train, sqlite, epochs=4, trials=10).trials
+        rows = tune(train, sqlite, EAGER, epochs=4, trials=8).trials
         assert "pruned" in {row["outcome"] for row in rows}
         assert [len(used) for used in runs[1:]] == [4 * row["epochs"] for row in rows]
 

@@ -50,32 +50,34 @@ def test_an_example(name, monkeypatch, capsys, request):
     )
     request.addfinalizer(note.remove)
 
-    def with_a_smaller_budget(train, **study):
+    def watched(train, **study):
         def noting(trial):
-            runs.append((trial.schedule, []))
+            runs.append((trial.schedule, [], trial._run))
             train(trial)
 
-        less = {"confirm.seeds": 2, "schedules.families": ["linear"], "pruner": "none"}
-        answers.append(tune(noting, **study, trials=2, overrides=less))
+        answers.append(tune(noting, **study))
         return answers[0]
 
-    monkeypatch.setattr(lrsearch, "tune", with_a_smaller_budget)
+    monkeypatch.setattr(lrsearch, "tune", watched)
     runpy.run_path(str(folder / "tuned.py"), run_name="__main__")
     [best] = answers
     assert "Against your schedule today" in capsys.readouterr().out
+    assert sum(len(used) for _, used, _ in runs) <= 12 * best.tuning.total_steps
+    assert best.verdict.decision.comparisons[0].finding == "better" or name != "gpt"
 
     script = (folder / "plain.py").read_text()
     for old, new in PUT_BACK[name].items():
         assert script.count(old) == 1
         script = script.replace(old, new)
-    runs.append((best.schedule, []))
+    runs.append((best.schedule, [], None))
     exec(script, {"__name__": "__main__", "best": best})
     assert float(capsys.readouterr().out.split()[-1]) == best.score
 
     ratios = [0.1, 1] if name == "finetune" else [1]
-    assert [len(used) for _, used in runs[-8:]] == [best.tuning.total_steps] * 8
-    for schedule, used in runs:
-        assert np.array(used) == pytest.approx(schedule.rates(len(used))[:, None] * ratios, rel=1e-12, abs=0)
+    assert [len(used) for _, used, _ in runs[-7:]] == [best.tuning.total_steps] * 7
+    for schedule, used, run in runs:
+        rates = schedule.rates(run.total_steps if run else len(used))[: len(used), None]
+        assert np.array(used) == pytest.approx(rates * ratios, rel=1e-12, abs=0)
 
 
 def test_the_study_file_of_the_gpt_names_its_loop():

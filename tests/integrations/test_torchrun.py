@@ -12,7 +12,7 @@ SCRIPT = """
 import json, os, sys
 from pathlib import Path
 import torch, torch.distributed as dist
-from tests.support.toy_loop import error, new_model, tune, update
+from tests.support.toy_loop import EAGER, error, new_model, tune, update
 
 storage, mode = sys.argv[1:]
 rank, runs = int(os.environ["RANK"]), []
@@ -35,7 +35,7 @@ def train(trial):
 if mode == "all report":
     dist.init_process_group("gloo")
 storage = storage if rank == 0 else "sqlite:///unused.db"
-best = tune(train, storage, trials=14, seeds=2, today="constant:peak=100")
+best = tune(train, storage, EAGER, trials=10, seeds=2, today="constant:peak=100")
 Path(f"rank-{rank}.json").write_text(json.dumps({"runs": runs, "best": best.to_dict()}))
 dist.destroy_process_group()
 """
@@ -55,7 +55,7 @@ def test_every_rank_gets_the_same_trials_and_stops_together(python_script, sqlit
     assert not Path("unused.db").exists()
 
     counts = lrsearch.status("toy", sqlite)["counts"]
-    assert (counts["pruned"] > 0, counts["diverged"], sum(counts.values())) == (True, 1, 15)
+    assert (counts["pruned"] > 0, counts["diverged"], sum(counts.values())) == (True, 1, 11)
     assert sum(last % 10 == 1 for *_, last in first["runs"]) == counts["pruned"] + 1
 
 

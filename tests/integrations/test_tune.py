@@ -43,7 +43,16 @@ def test_a_closure_gets_a_search_pruning_a_verdict_and_an_answer_that_repeats(st
         )
 
     params = {"dropout": {"low": 0.0, "high": 0.5, "today": 0.1}}
-    best = tune(closure, storage, trials=14, seeds=4, today="cosine:peak=1e-5", params=params, metric="MAE")
+    best = tune(
+        closure,
+        storage,
+        {"pruner": "schedule"},
+        trials=14,
+        seeds=4,
+        today="cosine:peak=1e-5",
+        params=params,
+        metric="MAE",
+    )
 
     counts = lrsearch.status("toy", storage)["counts"]
     assert counts["pruned"] > 0
@@ -85,7 +94,7 @@ def test_by_epochs_each_batch_size_has_a_length_of_its_own(sqlite):
                 scheduler.step()
             trial.report(error(model))
 
-    best = tune(by_epochs, sqlite, epochs=3, trials=6, params={"batch_size": [32, 16]})
+    best = tune(by_epochs, sqlite, epochs=3, trials=12, params={"batch_size": [32, 16]})
     assert {row["batch_size"] for row in best.trials} == {16, 32}
     assert vars(best.tuning) == {
         "optimizer": "SGD",
@@ -176,7 +185,7 @@ def test_a_loop_that_catches_every_exception_is_still_pruned(sqlite):
         except Exception:
             pytest.fail("it caught the end of a pruned run")
 
-    assert "pruned" in {row["outcome"] for row in tune(careful, sqlite, trials=14).trials}
+    assert "pruned" in {row["outcome"] for row in tune(careful, sqlite, toy_loop.EAGER, trials=10).trials}
 
 
 def test_a_loop_that_reports_only_at_fixed_intervals_gets_short_runs_that_end_on_one(sqlite):

@@ -65,6 +65,19 @@ def test_it_holds_across_workers_and_restarts_and_a_retry_is_free(storage):
     assert 0.018 < mean_rate(lrsearch.best("study", storage).schedule) < 0.05
 
 
+def test_where_the_users_schedule_leads_the_verdict_still_gives_the_gap(sqlite):
+    score = landscape(noise=0.004)
+    play(
+        sqlite,
+        lambda spec: score(spec) + 0.005 * (spec.schedule.peak == 0.06),
+        {"budget": 12, "confirm.seeds": 4, "schedules.named.today": "linear:peak=0.06"},
+    )
+    verdict = lrsearch.best("study", sqlite).verdict
+    assert verdict.headline == "No clear gain was found: keep today"
+    assert "Against your schedule today" in str(verdict)
+    assert verdict.decision.runner_up.gain.mean < 0 < verdict.decision.runner_up.gain.high
+
+
 def test_the_search_stops_early_where_nothing_is_left_to_gain_and_says_so(sqlite):
     study = play(sqlite, landscape(noise=0.0002), {"budget": 200, "confirm.seeds": 4})
     assert trained(study) < 70
@@ -91,7 +104,7 @@ def test_seeds_go_where_they_settle_something(sqlite):
 
 
 def test_more_budget_goes_to_an_undecided_verdict_first_and_much_more_to_the_search(sqlite):
-    score, close = landscape(noise=0.004), {"schedules.named.today": "linear:peak=0.045", "confirm.seeds": 4}
+    score, close = landscape(noise=0.004), {"schedules.named.today": "linear:peak=0.03", "confirm.seeds": 4}
     searched = len(play(sqlite, score, close | {"budget": 12}).trials)
     assert "lrsearch extend study --budget" in str(lrsearch.best("study", sqlite).verdict)
     study = play(sqlite, score, close | {"budget": 20})

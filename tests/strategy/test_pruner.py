@@ -4,7 +4,7 @@ import optuna
 import pytest
 from optuna.trial import TrialState
 
-from benchmarks.pruning import PRUNERS, read_runs, replay
+from benchmarks.pruning import JUDGES, read_runs, replay
 from lrsearch import LrsearchError, SchedulePruner
 from lrsearch.records.trials import Outcome
 from lrsearch.strategy.pruner import FINAL_SHARE
@@ -14,19 +14,31 @@ from tests.support.studies import Player
 
 
 def test_on_the_tuning_runs_it_spares_the_best_at_about_half_the_cost():
-    killed, spent = replay(read_runs("tuning-12-epochs"), SchedulePruner, "averaged_accuracy", orders=10)
+    killed, spent = replay(
+        read_runs("tuning-12-epochs"), JUDGES["SchedulePruner"], "averaged_accuracy", orders=10
+    )
     assert killed <= 0.10
     assert spent <= 0.55
 
 
 def test_on_held_out_runs_it_kills_half_as_many_as_the_median_rule_at_that_cost():
     runs = read_runs("held-out-10-epochs")
-    killed, spent = replay(runs, SchedulePruner, "averaged_accuracy", orders=10)
+    killed, spent = replay(runs, JUDGES["SchedulePruner"], "averaged_accuracy", orders=10)
     median_killed, _ = replay(
-        runs, PRUNERS["MedianPruner, from 40% of the run"], "averaged_accuracy", orders=10
+        runs, JUDGES["MedianPruner, from 40% of the run"], "averaged_accuracy", orders=10
     )
     assert killed <= median_killed / 2
     assert spent <= 0.55
+
+
+def test_on_held_out_long_runs_the_forecast_kills_far_fewer_than_the_rank_rule():
+    runs = read_runs("held-out-20-epochs")
+    (killed, spent), (by_rank, _) = (
+        replay(runs, JUDGES[name], "averaged_accuracy", orders=2)
+        for name in ("The forecast", "SchedulePruner")
+    )
+    assert killed < by_rank
+    assert spent <= 0.65
 
 
 def stops_at(study, values):

@@ -9,6 +9,8 @@ import lrsearch
 inputs, targets = (torch.tensor(part).float() for part in load_diabetes(return_X_y=True))
 inputs, targets = inputs / inputs.std(0), ((targets - targets.mean()) / targets.std())[:, None]
 PEAKS = {"schedules.peak": {"low": 0.003, "high": 0.1, "log": True}}
+EAGER = {"pruner": "schedule", "sampler": "random"}
+"""For tests of what a pruned run does, which need many."""
 
 
 def new_model(dropout=0.0):

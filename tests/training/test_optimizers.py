@@ -210,7 +210,7 @@ def test_the_edits_in_the_architecture_page_add_an_optimizer_and_a_setting(sqlit
 
     searched = {"training.optimizer": "rmsprop", "training.alpha": {"low": 0.5, "high": 0.9}, "trials": 3}
     study = Player(sqlite, searched).play(lambda spec: spec.params["alpha"])
-    assert "alpha" in SearchSpace(study.definition).distributions("cosine")
+    assert "alpha" in SearchSpace.of(study.definition).distributions("cosine")
     slow, quick = (RunSpec(SCHEDULE, 0, {"alpha": alpha}) for alpha in (0.99, 0.5))
     training = study.settings.training
     assert curve(train_alone(toy_task(), training, slow)[0]) != curve(

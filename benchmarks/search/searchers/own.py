@@ -1,6 +1,6 @@
 """lrsearch's own search, through its job queue: all families, no confirmation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from tempfile import TemporaryDirectory
 
@@ -20,12 +20,12 @@ from lrsearch.store.study import StoredStudy
 NAME = "benchmark"
 
 
-def own_search(trainer: Trainer, budgets: Sequence[int]) -> dict[int, Answer]:
+def own_search(trainer: Trainer, budgets: Sequence[int], pack: int = 1) -> dict[int, Answer]:
     """Its plan depends on the budget, so each gets a study of its own."""
-    return {budget: _search(trainer.anew(), budget) for budget in budgets}
+    return {budget: _search(trainer.anew(), budget, pack) for budget in budgets}
 
 
-def _search(trainer: Trainer, budget: int) -> Answer:
+def _search(trainer: Trainer, budget: int, pack: int) -> Answer:
     problem = trainer.problem
     with TemporaryDirectory() as folder:
         storage = f"sqlite:///{folder}/studies.db"
@@ -34,8 +34,7 @@ def _search(trainer: Trainer, budget: int) -> Answer:
             settings = _settings(trainer, budget)
             study = StoredStudy.create(database, NAME, settings, _summary(problem), problem.peak)
             with JobQueue(study, "cpu", "benchmark") as queue:
-                for job in queue:
-                    _train(job, trainer)
+                _work(queue, trainer, pack)
         return trainer.answer(_pick(storage, trainer))
 
 
@@ -63,7 +62,18 @@ def _summary(problem: Problem) -> TaskSummary:
     )
 
 
-def _train(job: Job, trainer: Trainer) -> None:
+def _work(queue: JobQueue, trainer: Trainer, pack: int) -> None:
+    """Up to `pack` runs at once, an epoch at a time, as that many equal workers would train them."""
+    runs: list[Iterator[bool]] = []
+    while True:
+        jobs = queue.take(pack - len(runs), wait=True) if runs else queue.wait_for(pack)
+        if not (runs := runs + [_train(job, trainer) for job in jobs]):
+            return
+        runs = [run for run in runs if next(run, False)]
+
+
+def _train(job: Job, trainer: Trainer) -> Iterator[bool]:
+    """Yields after each epoch but the last."""
     spec, problem = job.spec, trainer.problem
     params = {name: spec.params[name] for name in problem.params}
     more = {"updates": problem.updates // problem.epochs}
@@ -72,6 +82,8 @@ def _train(job: Job, trainer: Trainer) -> None:
             job.report(EpochResult(epoch.loss, epoch.score, epoch.averaged_score, 0.0, more))
             if job.should_stop():
                 break
+            if len(job.history) < (spec.length or problem.epochs):
+                yield True
     except Diverged:
         job.finish(Outcome.DIVERGED)
     else:

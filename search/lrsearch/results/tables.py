@@ -36,6 +36,8 @@ def candidate_rows(verdict: Verdict, scored_on: str, score_text: ScoreFormat) ->
     for candidate in verdict.candidates:
         scores = map(score_text, (candidate.score, candidate.spread, candidate.test_score))
         rows.append([candidate.name, str(candidate.number), str(candidate.seeds), *scores])
+    if not any(candidate.is_dropped for candidate in verdict.candidates):
+        rows = [row[:2] + row[3:] for row in rows]
     # On the test data, the last column would repeat the score.
     rows = [row[:-1] for row in rows] if scored_on == "test" or not verdict.has_test_scores else rows
     return _with_params(rows, [candidate.params for candidate in verdict.candidates])

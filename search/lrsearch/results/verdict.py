@@ -92,14 +92,27 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class RunnerUp:
+    """Where a baseline wins: the best of the less simple candidates, and its gain over that."""
+
+    candidate: Candidate
+    gain: Gain
+    is_close: bool
+    """Whether it may yet prove better by the margin."""
+
+
+@dataclass(frozen=True)
 class Decision:
     winner: Candidate
     """The best mean score, among those that were ruined least often."""
     comparisons: tuple[Comparison, ...]
     recommended: Candidate
     """A named schedule that the winner did not beat, or a simpler equivalent baseline, or the winner."""
-    close_behind: tuple[Candidate, ...] = ()
-    """If a named schedule leads, those that may yet prove better than it by the margin."""
+    runner_up: RunnerUp | None = None
+
+    @property
+    def close_behind(self) -> list[Candidate]:
+        return [self.runner_up.candidate] if self.runner_up and self.runner_up.is_close else []
 
     @property
     def unsettled(self) -> list[Candidate]:
@@ -208,10 +221,16 @@ def decide(
         if c.finding is Finding.EQUIVALENT
         and all(compare(c.baseline, n).finding is Finding.BETTER for n in named)
     ]
-    behind = [c for c in order if winner.is_named and not c.is_named and c.ruined <= winner.ruined][:1]
-    close = tuple(c for c in behind if (gain := compare(c, winner).gain) and gain.high > margin)
+    behind = [
+        c
+        for c in order
+        if winner.is_baseline and c.complexity > winner.complexity and c.ruined <= winner.ruined
+    ][:1]
+    runner_up = next(
+        (RunnerUp(c, g, g.high > margin) for c in behind if (g := compare(c, winner).gain)), None
+    )
     recommended = min([winner, *unbeaten, *as_good], key=lambda c: c.complexity)
-    return Decision(winner, comparisons, recommended, close)
+    return Decision(winner, comparisons, recommended, runner_up)
 
 
 def _best_known(order: Sequence[Candidate]) -> list[Candidate]:

@@ -13,7 +13,7 @@ from lrsearch.config.settings import MOST_SEEDS, names_a_file
 from lrsearch.config.spaces import position_in
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.records.trials import RUINED, Outcome
-from lrsearch.results.comparison import Finding
+from lrsearch.results.comparison import Finding, Gain
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.tables import params_text
 from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
@@ -62,13 +62,16 @@ class Wording:
     def headline(self) -> str:
         recommended, unclear = self.decision.recommended, self.decision.unclear
         if self._keeps_named():
-            return f"{'No clear gain was found: keep' if unclear else 'Keep'} {recommended.name}"
+            return (
+                f"{'No clear gain was found: keep' if self.decision.unsettled else 'Keep'} {recommended.name}"
+            )
         if unclear:
             return f"No clear gain over {' or '.join(baseline.name for baseline in unclear)} was found"
         return f"Use {recommended.name}"
 
     def sentences(self) -> Iterator[Sentence]:
         yield Sentence(self._advice())
+        yield from self._runner_up()
         yield from map(self._finding, self.decision.comparisons)
         has_room = self.study.settings.budget is None
         if not self.decision.comparisons and not self.decision.winner.is_baseline and has_room:
@@ -127,25 +130,36 @@ class Wording:
         else:
             why = f"it is simpler than the winner, {_called(winner)}, and as good"
         if self._keeps_named():
-            pause = ", as" if self.decision.unclear else ":"
+            pause = ", as" if self.decision.unsettled else ":"
             return f"{self.headline()} (trial {recommended.number}){pause} {why}."
         if self.decision.unclear:
             return f"{self.headline()}. The best bet is {_called(recommended)}: {why}."
         return f"Use {_called(recommended)}: {why}."
 
+    def _runner_up(self) -> Iterator[Sentence]:
+        if runner_up := self.decision.runner_up:
+            outlook = (
+                "More seeds may yet show a gain." if runner_up.is_close else "It cannot gain the margin."
+            )
+            against = _as_baseline(self.decision.winner)
+            yield Sentence(
+                f"Against {against}, {_called(runner_up.candidate)} has {self._gain(runner_up.gain)}. "
+                f"{outlook}"
+            )
+
+    def _gain(self, gain: Gain) -> str:
+        mean, low, high = (self.score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
+        return f"a gain of {mean} (95% interval {low} to {high})"
+
     def _finding(self, comparison: Comparison) -> Sentence:
         winner, recommended = self.decision.winner, self.decision.recommended
         baseline, gain = comparison.baseline, comparison.gain
-        against = (
-            f"your schedule {baseline.name}" if baseline.is_named else f"the best {baseline.name} schedule"
-        )
-        found = f"Against {against}, {winner.name} is {comparison.finding}"
+        found = f"Against {_as_baseline(baseline)}, {winner.name} is {comparison.finding}"
         if gain is None:
             return Sentence(f"{found}: they finished fewer than two seeds in common.")
         if gain.finding is Finding.EQUIVALENT:
             found += f" within {self.margin:.3g}"
-        mean, low, high = (self.score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
-        found += f", with a gain of {mean} (95% interval {low} to {high})"
+        found += f", with {self._gain(gain)}"
 
         if (
             gain.finding is Finding.EQUIVALENT
@@ -222,6 +236,10 @@ def edges(definition: StudyDefinition, spec: RunSpec) -> Iterator[tuple[str, str
                 yield param.name, "lower", space.low
             elif position >= 1 - EDGE and space.high != param.limits[1]:
                 yield param.name, "upper", space.high
+
+
+def _as_baseline(candidate: Candidate) -> str:
+    return f"your schedule {candidate.name}" if candidate.is_named else f"the best {candidate.name} schedule"
 
 
 def _called(candidate: Candidate) -> str:

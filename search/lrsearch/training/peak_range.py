@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lrsearch.config.optimizers import OPTIMIZERS
+from lrsearch.config.optimizers import DEFAULT_OPTIMIZER, OPTIMIZERS
 from lrsearch.config.runs import derive_seed
 from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError
@@ -85,7 +85,7 @@ def find_peak_range(
 def usual_rate(task: Task, training: TrainingSettings, seed: int, params: Mapping[str, Any] | None) -> float:
     """That of the task's own optimizer, or else what people give the built-in one."""
     if not task.optimizer:
-        return OPTIMIZERS[str(training.optimizer)].usual_rate
+        return OPTIMIZERS[training.optimizer or DEFAULT_OPTIMIZER].usual_rate
     task, training = configured(task, training, params)
     with users_code("making its optimizer"):
         return highest_rate(

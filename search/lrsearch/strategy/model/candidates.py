@@ -1,6 +1,5 @@
 """Points of the search space for the model to choose among."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,7 @@ from lrsearch.schedules import Choice, Range
 from lrsearch.schedules.timeline import Array
 from lrsearch.strategy.model.curves import REFERENCE, SHAPE_SCALES, Curve, curve_of
 from lrsearch.strategy.model.evidence import Evidence
-from lrsearch.strategy.model.inputs import LENGTH_POWER, Inputs
+from lrsearch.strategy.model.inputs import Inputs
 from lrsearch.strategy.space import SearchSpace
 
 COUNT = 800
@@ -112,7 +111,7 @@ class CandidateMaker:
         anywhere = np.array([point_in(start, position) for position in generator.random(COUNT)])
         if not leaders:
             return anywhere
-        centres = [run.curve.rate + LENGTH_POWER * math.log(run.length) for run in leaders]
+        centres = [run.curve.rate for run in leaders]
         rates = generator.normal(generator.choice(centres, COUNT), generator.choice(_RATE_SPREADS, COUNT))
         peaks: Array = np.clip(np.exp(rates - unit_rates), limits.low, limits.high)
         return peaks

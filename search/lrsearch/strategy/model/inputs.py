@@ -15,8 +15,6 @@ from lrsearch.strategy.model.curves import SHAPE_SCALES, Curve
 from lrsearch.strategy.model.evidence import Evidence
 
 RATE_SCALE, PARAM_SCALE, LOOK_SCALE = 1.8, 1.2, 1.4
-LENGTH_POWER = 0.1
-"""The best rate falls about as the run's length to this power."""
 
 _PER_DISTANCE = 0.3
 """Before any run, the middle of a range is a little likelier to be good than its ends."""
@@ -42,14 +40,9 @@ class Inputs:
 
     def of_runs(self, runs: Sequence[Evidence]) -> tuple[Array, Array]:
         rows, prior = self.rows([run.curve for run in runs], [self.of_params(run.values) for run in runs])
-        return shortened(rows, np.array([run.length for run in runs])), prior
-
-
-def shortened(rows: Array, length: Array | float) -> Array:
-    rows = rows.copy()
-    rows[:, 0] += LENGTH_POWER * np.log(length)
-    rows[:, -1] = np.less(length, 1)
-    return rows
+        # No shift of the rate goes with it: a short run's best peak has been as often below as above.
+        rows[:, -1] = [run.length < 1 for run in runs]
+        return rows, prior
 
 
 def _numbers(space: Range | Choice, value: Any) -> list[float]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from lrsearch.config.spaces import point_in
-from lrsearch.records.trials import RUINED
 from lrsearch.schedules import PEAK, Range
 from lrsearch.strategy.model.evidence import Evidence
 
@@ -31,26 +30,34 @@ def next_peak(runs: Sequence[Evidence], start: Range, limits: Range, untrained: 
     runs = sorted(runs, key=lambda run: run.schedule.peak)
     stride = point_in(start, _FIRST[0]) / point_in(start, _FIRST[1])
     stride = min(max(stride, _SMALLEST_STRIDE), _LARGEST_STRIDE)
-    if all(run.outcome in RUINED for run in runs):
-        stride **= 2
+    scores = [-math.inf if run.score is None else run.score for run in runs]
+    is_luck = _may_be_luck(scores, untrained)
+    stride = stride**2 if max(scores) == -math.inf else _LARGEST_STRIDE if is_luck else stride
     lowest, highest = runs[0].schedule.peak, runs[-1].schedule.peak
-    down, up = _open_ends([-math.inf if run.score is None else run.score for run in runs], untrained)
+    down, up = _open_ends(scores, untrained, is_luck)
     peaks = [max(lowest / stride, limits.low)] * (down and lowest > limits.low)
     peaks += [min(highest * stride, limits.high)] * (up and highest < limits.high)
     return peaks[len(runs) % len(peaks)] if peaks else None
 
 
-def _open_ends(scores: list[float], untrained: float | None) -> tuple[bool, bool]:
+def _may_be_luck(scores: list[float], untrained: float | None) -> bool:
+    """Among rates that all kill a net, or all leave it as it was, the best is only the luckiest.
+
+    Below a true best, a rate still learns a good part of as much, and none does harm.
+    """
+    if untrained is None:
+        return False
+    *lower, gain = (score - untrained for score in scores[: scores.index(max(scores)) + 1])
+    return gain <= 0 or bool(lower and (lower[-1] < _STILL_LEARNS * gain or min(lower) < 0))
+
+
+def _open_ends(scores: list[float], untrained: float | None, is_luck: bool) -> tuple[bool, bool]:
     """Whether something better may lie below the lowest rate, and above the highest."""
     best = max(scores)
     if best == -math.inf:
         return True, False
     gain = 0.0 if untrained is None else best - untrained
     down, up = (score >= best - _TIE * abs(gain) for score in (scores[0], scores[-1]))
-    if untrained is None:
-        return down, up
-    # Among rates that all kill a net, or all leave it as it was, the best is only the luckiest.
     place = scores.index(best)
-    is_luck = gain <= 0 or (place > 0 and scores[place - 1] - untrained < _STILL_LEARNS * gain)
     above = scores[place + 1 :]
     return down or (is_luck and place < 3), up or (is_luck and len(above) < 2 and -math.inf not in above)

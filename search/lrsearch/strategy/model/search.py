@@ -16,7 +16,7 @@ from lrsearch.schedules.timeline import Array
 from lrsearch.strategy.model import opening
 from lrsearch.strategy.model.candidates import CandidateMaker, Candidates
 from lrsearch.strategy.model.evidence import Evidence
-from lrsearch.strategy.model.inputs import Inputs, shortened
+from lrsearch.strategy.model.inputs import Inputs
 from lrsearch.strategy.model.scores import ScoreModel, ScoreModels
 from lrsearch.strategy.space import SearchSpace
 
@@ -87,7 +87,7 @@ class CurveSearch:
             if ndtr((lead - needed) / doubt).max() < _UNLIKELY:
                 return Proposal(is_settled=not running)
         best = _untried(_expected_gain(lead - candidates.fuss, doubt), candidates, runs)
-        is_short = bool(request.short) and _a_look_pays(model, candidates.rows[[best]], request.short or 1)
+        is_short = bool(request.short) and _a_look_pays(model, candidates.rows[best], request.short or 1)
         return Proposal(candidates.values(best), is_short)
 
     def ranked(self, runs: Sequence[Evidence]) -> list[int]:
@@ -146,6 +146,6 @@ def _untried(worth: Array, candidates: Candidates, runs: Sequence[Evidence]) -> 
 
 def _a_look_pays(model: ScoreModel, row: Array, length: float) -> bool:
     """Whether a short run would tell more about the full one, for its cost, than that itself."""
-    both = np.vstack([row, shortened(row, length)])
+    both = np.vstack([row, [*row[:-1], 1]])
     (full, shared), (_, short) = model.covariance(both, both)
     return bool(shared**2 / (short + model.noise) / length > full**2 / (full + model.noise))
