@@ -9,6 +9,9 @@ import pytest
 import lrsearch
 from lrsearch import LrsearchError, Schedule
 from lrsearch.config.overrides import override
+from lrsearch.dashboard.page import offline_report
+from lrsearch.jobs.queue import JobQueue
+from lrsearch.records.epochs import EpochResult
 from lrsearch.records.state import RISK, Confirmation
 from lrsearch.results.verdict import Candidate, decide
 from lrsearch.strategy.confirming import _with_seeds, next_look
@@ -37,6 +40,7 @@ def test_no_budget_is_exceeded_and_the_answer_is_a_full_run(sqlite, budget, name
     assert optuna.load_study(study_name="study", storage=sqlite).best_trial.number == best.top.number
     assert best.chosen_by == ("verdict" if budget >= (7 if named is TODAY else 12) else "forecast")
     assert lrsearch.status("study", sqlite)["phase"] == "done"
+    assert ("no room for a confirmation" in offline_report("study", sqlite)) == (best.chosen_by == "forecast")
 
 
 def test_a_small_budget_goes_to_the_comparison_with_the_users_own_schedule(sqlite):
@@ -69,13 +73,47 @@ def test_where_the_users_schedule_leads_the_verdict_still_gives_the_gap(sqlite):
     score = landscape(noise=0.004)
     play(
         sqlite,
-        lambda spec: score(spec) + 0.005 * (spec.schedule.peak == 0.06),
+        lambda spec: score(spec) + 0.009 * (spec.schedule.peak == 0.06),
         {"budget": 12, "confirm.seeds": 4, "schedules.named.today": "linear:peak=0.06"},
     )
     verdict = lrsearch.best("study", sqlite).verdict
     assert verdict.headline == "No clear gain was found: keep today"
     assert "Against your schedule today" in str(verdict)
     assert verdict.decision.runner_up.gain.mean < 0 < verdict.decision.runner_up.gain.high
+
+
+def test_a_crash_in_the_opening_is_retried_by_the_only_worker(sqlite):
+    player, score = Player(sqlite, EVERYTHING | {"budget": 8}), landscape()
+    with JobQueue(player.study, "cpu", "mine") as queue:
+        [first] = queue.wait_for(1)
+        first.crash(OSError("once"))
+        [second] = queue.wait_for(1)
+        second.report(EpochResult(1.0, score(second.spec), 0.0, 0.1))
+        second.finish()
+        assert [job.key for job in queue.take(1, wait=True)] == [first.key]
+
+
+@pytest.mark.parametrize("limit", [{"timeout": 1e-6}, {"trials": 3}])
+def test_a_search_that_is_cut_short_still_has_a_full_run(sqlite, limit):
+    assert play(sqlite, landscape(), {"budget": 10} | limit).trials[-1].outcome == "finished"
+
+
+@pytest.mark.parametrize(("runs", "seeds"), [(1, 2), (10, 3)])
+def test_a_budget_that_is_lowered_during_a_look_holds(sqlite, runs, seeds):
+    score = landscape(noise=0.01)
+    player = Player(sqlite, EVERYTHING | {"budget": 40, "confirm.seeds": 4, "confirm.finalists": 1})
+    while len(player.study.confirmation_trials) < runs:
+        claim = player.claim()
+        player.finish(claim, score(claim.trial.spec))
+    player.study.refresh()
+    budget = trained(player.study) + (5 if runs == 1 else 0)
+    player.study.adjust(override(player.study.settings.to_dict(), {"budget": budget}), ["budget"])
+    assert trained(player.play(score)) <= budget
+    assert (player.dispatcher.done, lrsearch.best("study", sqlite).verdict.seeds) == (True, seeds)
+
+
+def test_more_budget_starts_no_search_where_none_was_wanted():
+    assert override({"trials": 0, "budget": 10}, {"budget": 40}).trials == 0
 
 
 def test_the_search_stops_early_where_nothing_is_left_to_gain_and_says_so(sqlite):

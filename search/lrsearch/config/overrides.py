@@ -16,7 +16,8 @@ def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
     """The settings in `table`, with dotted keys such as `training.epochs` replaced."""
     table, keys = normalised(table), {normal_key(key) for key in overrides}
     for given, other in (("trials", "budget"), ("budget", "trials")):
-        if given in keys and other not in keys:  # Either says how much to do, so it replaces the other.
+        # Either says how much to do, so it replaces the other. No trials say what to do.
+        if given in keys and other not in keys and table.get(other) != 0:
             table.pop(other, None)
     for dotted, value in overrides.items():
         *parents, last = dotted.split(".")

@@ -96,7 +96,7 @@ class _Scale:
 def _by_family(summary: Summary) -> dict[str, list[Trial]]:
     families: dict[str, list[Trial]] = {}
     for trial in summary.agenda.results:
-        if trial.name is None and trial.outcome is not Outcome.SHORT:
+        if trial.name is None and not trial.spec.length:
             families.setdefault(trial.family, []).append(trial)
     return families
 

@@ -1,5 +1,6 @@
 """The overview's sections. Each is a function, listed in `SECTIONS`, and a template of its name beside it."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Verdict
 from lrsearch.results.wording import extend_command
+from lrsearch.strategy.budget import FIRST_SEEDS
 
 Values = dict[str, Any]
 """What a section's template needs. A function that returns None leaves its section out."""
@@ -26,7 +28,7 @@ def verdict(summary: Summary) -> Values:
         "rates": rates_figure(summary, lines) if lines else None,
         "lines": candidate_lines(summary),
         "across": summary.verdict and _gain_scale(summary.verdict),
-        "add_seeds": extend_command(summary.study, "seeds", ConfirmSettings().seeds),
+        "add_seeds": _adding_seeds(summary),
     }
 
 
@@ -80,6 +82,13 @@ SECTIONS: tuple[Callable[[Summary], Values | None], ...] = (
     progress,
     export,
 )
+
+
+def _adding_seeds(summary: Summary) -> str:
+    settings = summary.definition.settings
+    if settings.budget and settings.confirm.seeds:
+        return extend_command(summary.study, "budget", max(4 * FIRST_SEEDS, 2 * math.ceil(settings.budget)))
+    return extend_command(summary.study, "seeds", ConfirmSettings().seeds)
 
 
 def _gain_scale(verdict: Verdict) -> Callable[[float], float]:

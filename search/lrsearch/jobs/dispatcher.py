@@ -59,7 +59,11 @@ class Dispatcher:
 
     def claim(self) -> Claim | None:
         """Start the next trial. None means that there is none now; `done` tells whether more may come."""
-        job = next_job(agenda := self.tidy(progress=False), self.held, self._crashed_jobs)
+        # The search may be waiting for the very job that crashed here.
+        return self._claim(self._crashed_jobs) or (self._claim(()) if self._crashed_jobs else None)
+
+    def _claim(self, last_resort: Collection[str]) -> Claim | None:
+        job = next_job(agenda := self.tidy(progress=False), self.held, last_resort)
         if job is None:
             return None
         # The sampler is slow and the lock is everyone's, so the proposal is made beforehand.
@@ -68,14 +72,14 @@ class Dispatcher:
             return None
 
         with self._study.database.lock():
-            job = next_job(agenda := self._look(), self.held, self._crashed_jobs)
+            job = next_job(agenda := self._look(), self.held, last_resort)
             if job is None:
                 return None
             if (job, len(self._study.trials)) != seen:  # Another worker was first, perhaps with the same.
                 proposal = self._propose(agenda, job)
             trial_id = self._start(job, proposal)
         if trial_id is None:
-            return self.claim() if proposal and proposal.is_settled else None
+            return self._claim(last_resort) if proposal and proposal.is_settled else None
 
         self._study.refresh(progress=False)
         trials = self._study.trials + self._study.confirmation_trials

@@ -13,6 +13,9 @@ from lrsearch.strategy.sampling import Sampling
 def plan_confirmation(study: StoredStudy, agenda: Agenda, sampling: Sampling) -> None:
     """One step, for an agenda that `needs_planning`. The caller holds the lock."""
     plan = agenda.plan
+    if plan and agenda.plan_is_too_dear:
+        # Back to the last look that ended. What has run since is there for the next to use.
+        plan = None if agenda.verdict_is_stale else agenda.confirmed
     if plan is None or not plan.seeds or _wants_other_candidates(plan, agenda):
         study.record(plan=first_look(agenda, sampling.by_prediction(agenda)))
         return

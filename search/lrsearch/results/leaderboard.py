@@ -30,7 +30,7 @@ class Place(AccuracyNames):
 def leaderboard(agenda: Agenda) -> list[Place]:
     """Best first."""
     groups: dict[tuple[bool, str], list[Trial]] = {}
-    for trial in (trial for trial in agenda.results if trial.outcome is not Outcome.SHORT):
+    for trial in (trial for trial in agenda.results if not trial.spec.length):
         groups.setdefault((trial.name is None, trial.name or trial.family), []).append(trial)
     return [_place(name, trials) for (_, name), trials in groups.items()]
 

@@ -105,7 +105,7 @@ class Summary:
     @property
     def reason(self) -> str:
         """Why the answer is the answer, as a clause."""
-        if self.favourite:
+        if self.favourite and not self.recommended:
             return "the best by the search's forecast, unconfirmed"
         if not (self.recommended and self.verdict and (decision := self.verdict.decision)):
             return "the top single trial, unconfirmed"

@@ -73,15 +73,17 @@ class Wording:
         yield Sentence(self._advice())
         yield from self._runner_up()
         yield from map(self._finding, self.decision.comparisons)
-        has_room = self.study.settings.budget is None
-        if not self.decision.comparisons and not self.decision.winner.is_baseline and has_room:
+        if not self.decision.comparisons and not self.decision.winner.is_baseline:
             missing = (
                 self.study.settings.technique.variant(self.study.settings.technique.plain())
                 or "constant or cosine"
             )
-            yield Sentence(
-                f"It was measured against no baseline: the search has no finished {missing} trial."
+            why = (
+                "the budget had no room for one"
+                if self.study.settings.budget
+                else f"the search has no finished {missing} trial"
             )
+            yield Sentence(f"It was measured against no baseline: {why}.")
         yield from self._left_out()
         yield from self._costs()
 
@@ -175,9 +177,11 @@ class Wording:
             return Sentence(f"{found}: {baseline.name} scores better, but sometimes {verb}.")
         if gain.seeds_needed is None:
             return Sentence(f"{found}. Even {MOST_SEEDS:,} seeds could not tell that from the margin.")
+        if self.study.settings.budget is not None and baseline not in self.decision.unsettled:
+            return Sentence(f"{found}, which has no bearing on the advice.")
         command = extend_command(self.study, "seeds", gain.seeds_needed)
         if self.study.settings.budget is not None:
-            runs = len(self.decision.unsettled or [winner, baseline]) * (gain.seeds_needed - baseline.seeds)
+            runs = len(self.decision.unsettled) * (gain.seeds_needed - baseline.seeds)
             # Of a budget that is more than doubled, the search takes its part.
             command = extend_command(self.study, "budget", math.ceil(max(self.spent + runs, 2 * runs)))
         return Sentence(f"{found}. About {gain.seeds_needed} seeds in all would probably settle it:", command)

@@ -96,9 +96,16 @@ class Agenda:
         if not self.plan:
             return True
         if self._planned_left or self.plan.final_for == self.terms:
-            return False
-        is_of_format_1 = self.decisions.plan is None
+            return self.plan_is_too_dear
+        is_of_format_1 = self.decisions.plan is None and self._settings.budget is None
         return not is_of_format_1 or self.plan.seeds < self._settings.confirm.seeds
+
+    @property
+    def plan_is_too_dear(self) -> bool:
+        """As after the budget has been lowered."""
+        return bool(
+            self.plan and len(self.plan.jobs().keys() - self.reruns.attempts.keys()) > self.affordable
+        )
 
     @cached_property
     def confirmation_size(self) -> int:

@@ -24,13 +24,12 @@ def first_look(agenda: Agenda, order: Sequence[Trial]) -> Confirmation:
     if settings.budget is not None:
         affordable = (
             count
-            for count in range(seeds, 1, -1)
+            for count in range(min(seeds, FIRST_SEEDS), 1, -1)
             if _cost(agenda, new, candidates, count) <= agenda.affordable
         )
         seeds = next(affordable, 0) if agenda.shares.places else 0
-        # A cheap first look drops the clear losers. It is skipped if no second could follow.
-        if seeds > FIRST_SEEDS:
-            seeds = FIRST_SEEDS
+    if not seeds and done and not agenda.verdict_is_stale:
+        return replace(done, final_for=agenda.terms)
     if not seeds:
         return Confirmation([order[0].number], 0, results, final_for=agenda.terms)
     return _with_seeds(agenda, new, candidates, seeds)
@@ -82,11 +81,12 @@ def _candidates(agenda: Agenda, order: Sequence[Trial]) -> list[Trial]:
     # A baseline that the budget had no place for was not tuned, and would be too easy to beat.
     baselines = baseline_trials(order)[::-1][: len(agenda.shares.baselines)]
     # Should plain training lead, the best trial with the technique is still measured beside it.
-    finalists = bests[: settings.confirm.finalists] + [trial for trial in bests if trial.uses_technique][:1]
+    featured = [trial for trial in bests if trial.uses_technique][:1]
+    finalists = bests[: settings.confirm.finalists] + featured
     if settings.budget is None:
         wanted = named + baseline_trials(order) + finalists
     else:
-        wanted = named + finalists[:1] + baselines + finalists[1:]
+        wanted = named + finalists[:1] + featured + baselines + finalists[1:]
     distinct: list[Trial] = []
     for trial in wanted:
         if not any(map(trial.is_same_run, distinct)):

@@ -68,8 +68,9 @@ class SearchOrder:
             done = self._decisions.confirmed
             if done and done.search_results == len(self._ledger.results):
                 return 0
-            # Even so: without its baselines the verdict would be unfair.
-            return min(left, len(self._owed_baselines(len(self._searched))))
+            # Even so: a verdict needs a full run, and would be unfair without its baselines.
+            all_short = all(trial.spec.length for trial in self._searched)
+            return min(left, max(all_short, len(self._owed_baselines(len(self._searched)))))
         return min(left, len(self._owed_baselines(self._size))) if self.is_settled else left
 
     def next_job(self) -> SearchJob | None:
@@ -115,7 +116,8 @@ class SearchOrder:
         cost = length / self._settings.training.length
         on_short_runs = cost + sum(trial.length for trial in self._searched if trial.spec.length)
         # Only a full run can be the answer.
-        fits = self._room - cost >= owed + (1 if self._size < 3 else 2)
+        after = min(self._room - cost, self._settings.trials - len(self._searched) - 1)
+        fits = after >= owed + (1 if self._size < 3 else 2) and not self._is_time_up()
         return length if fits and on_short_runs <= max(2, MOST_FOR_SHORT_RUNS * self._size) else None
 
     def _is_crowded(self) -> bool:

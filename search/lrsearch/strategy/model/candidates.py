@@ -46,7 +46,7 @@ class Candidates:
     @property
     def fuss(self) -> Array:
         """Between curves that are alike, the one that takes fewer settings to write is the nicer answer."""
-        return _PER_SETTING * np.array([len(shape.values) for shape in self.shapes])
+        return np.array([_PER_SETTING * len(shape.values) for shape in self.shapes])
 
     def values(self, index: int) -> Values:
         return self.shapes[index].values | self.settings[index] | {"peak": float(self.peaks[index])}

@@ -47,7 +47,9 @@ def set_up_loop(joining: Joining, loop: Loop) -> LoopSetup:
     joining.patiently(study.refresh)
     check_behaviour(study, loop, first)
     _check_code(joining, study, loop, first)
-    if left := joining.settle(study, first.summary):
+    left = joining.settle(study, first.summary)
+    # The search can make up for it. Later it is free, as a retry is, lest a restart cost a verdict its seeds.
+    if Agenda(study).order.left:
         joining.patiently(lambda: study.charge_checks(loop.spent_aside))
     return LoopSetup(study, loop, first, left)
 
