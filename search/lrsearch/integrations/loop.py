@@ -5,7 +5,7 @@ import shutil
 import uuid
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +21,8 @@ from lrsearch.records.epochs import EpochResult
 from lrsearch.training.randomness import seeded
 
 Function = Callable[[LoopTrial], object]
-Hearer = Callable[[EpochResult], bool]
+Listener = Callable[[EpochResult], bool]
 
-_ASIDE = "aside-"
 _EXPLODED = 1000
 """Weights that have grown this many times may be finite, while what they compute is not."""
 
@@ -37,8 +36,8 @@ class Loop:
         self.function, self.settings, self.ranks = function, settings, ranks
         self.sign = 1 if settings.direction == "maximize" else -1
         self.on_life: Callable[[], None] = lambda: None
-        self.spent_aside = 0.0
-        """The training, in full runs, that no trial shows."""
+        self.spent = 0.0
+        """The training so far, in full runs."""
         self._scratch = scratch
         self._traces = Traces()
 
@@ -47,10 +46,10 @@ class Loop:
         return Order(spec, training.unit, length or spec.length or training.length, self.sign, folder, **more)
 
     def run_aside(
-        self, spec: RunSpec, length: int | None = None, hear: Hearer = lambda result: False, **more: Any
+        self, spec: RunSpec, length: int | None = None, hear: Listener = lambda result: False, **more: Any
     ) -> LoopRun:
         """A run of which nothing is kept."""
-        folder = self._scratch / f"{_ASIDE}{uuid.uuid4().hex}"
+        folder = self._scratch / f"aside-{uuid.uuid4().hex}"
         try:
             return self.run(self.order(spec, folder, length, **more), hear)
         except Exception as error:
@@ -62,7 +61,7 @@ class Loop:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def run(self, order: Order, hear: Hearer = lambda result: False) -> LoopRun:
+    def run(self, order: Order, hear: Listener = lambda result: False) -> LoopRun:
         """Raises what the function raises, unless its weights had blown up before."""
         if self.ranks and self.ranks.leads:
             self.ranks.send(order)
@@ -75,29 +74,22 @@ class Loop:
                 run.check_end()
         finally:
             self._traces = run.traces
-            if order.folder.name.startswith(_ASIDE):
-                self.spent_aside += run.progress * order.length / self.settings.training.length
+            self.spent += run.progress * order.length / self.settings.training.length
             _release(run)
         return run
 
     def _call(self, run: LoopRun) -> None:
         seed = run.order.spec.seed
         try:
-            with seeded(seed), suppress(RunEnded):
+            with closing(run), seeded(seed), suppress(RunEnded):
                 torch.manual_seed(seed)  # For whichever accelerator the function uses.
                 self.function(LoopTrial(run))
         except (Exception, SystemExit) as error:
-            run.close()
             if isinstance(error.__context__, KeyboardInterrupt):  # Lightning turns Ctrl-C into an exit.
                 raise KeyboardInterrupt from None
             run.diverged |= (run.moved or 0) > _EXPLODED
             if not run.diverged:  # Many metrics refuse NaN.
                 raise
-        except BaseException:
-            run.close()
-            raise
-        else:
-            run.close()
 
 
 def _release(run: LoopRun) -> None:

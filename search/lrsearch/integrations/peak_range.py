@@ -44,15 +44,11 @@ def find_loop_range(loop: Loop, first: FirstRun, notify: Callable[[str], None]) 
     losses = rate_walk.walk(loss_at, usual, 0.0, may_be_too_low)
     if not any(map(math.isfinite, losses.values())):
         raise LrsearchError(f"The {metric} is not finite at any rate, even at one that moves nothing.")
-    trend = [0, *(loss for _, loss in sorted(gentle.items()))]
-    only_harms = (
-        len(gentle) >= _A_TREND and all(less < more for less, more in pairwise(trend[1:])) and trend[1] >= 0
-    )
-    if (
-        only_harms
-        or (first.summary.untrained and min(losses.values()) >= 0)
-        or not (found := rate_walk.range_of(losses))
-    ):
+    # Under the wrong direction, a net that has blown up passes for the best.
+    trend = [loss for _, loss in sorted(gentle.items())]
+    only_harms = len(trend) >= _A_TREND and trend[0] >= 0 and all(low < high for low, high in pairwise(trend))
+    never_gains = first.summary.untrained and min(losses.values()) >= 0
+    if only_harms or never_gains or not (found := rate_walk.range_of(losses)):
         raise LrsearchError(
             f"Nothing learnt: in short runs at peaks from {rate_walk.span(losses)}, training does not "
             f'improve the {metric}. Is direction = "{loop.settings.direction}" right, and does the {metric} '

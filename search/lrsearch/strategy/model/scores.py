@@ -24,6 +24,8 @@ AS_A_LOOK = 1 - 1e-9
 """The length under which a score from partway through a run enters."""
 
 _GUESS_COUNTS = 2
+_FULL_GAPS, _SHORT_GAPS = 1 / 8, 1 / 2
+_RUINED_BETWEEN = (-3.5, -2.0)
 _VARIANCE, _NOISE = 0.7, 0.04
 # How far the logarithms of the variance, the scales and the noise are expected to be off.
 _DOUBTS = 0.8, 0.6, 1.5
@@ -69,23 +71,7 @@ class ScoreModel:
     def __init__(self, inputs: Inputs, runs: Sequence[Evidence], kernel: Kernel | None = None) -> None:
         self.inputs = inputs
         self.runs = runs = thinned([run for run in runs if not run.is_running], MOST_RUNS)
-        scored = [(run.length < 1, run.score) for run in runs if run.outcome is not Outcome.PRUNED]
-        of_full, of_looks = (
-            [s for is_look, s in scored if is_look == kind and s is not None] for kind in (0, 1)
-        )
-        looks = Warp.of(of_looks)
-        # The opening's short runs are far apart in their rates, and so in their scores.
-        is_opening = len(set(of_looks)) > 1 and any(run.length < AS_A_LOOK for run in runs)
-        self.warp = Warp.of(of_full, looks.scale / 8 if is_opening else None)
-        looks = replace(looks, scale=looks.scale / 2) if is_opening else looks
-        merits = [
-            math.nan if run.score is None else (looks if run.length < 1 else self.warp).merit(run.score)
-            for run in runs
-        ]
-        known = [merit for merit in merits if not math.isnan(merit)] or [0.0]
-        ruined, pruned = max(min(*known, -1.5) - 0.5, -3.5), float(np.quantile(known, 0.25))
-        guesses = [ruined if run.outcome in RUINED else pruned for run in runs]
-        self._merits = np.maximum(np.where(np.isnan(merits), guesses, merits), ruined)
+        self.warp, self._merits = _merits(runs)
         self._rows, prior = inputs.of_runs(runs)
         self._level = float(np.mean(self._merits - prior)) if runs else 0.0
         self._residuals = self._merits - prior - self._level
@@ -201,6 +187,25 @@ def thinned(runs: Sequence[Evidence], most: int) -> list[Evidence]:
     return order[:best] + [
         order[place] for place in np.linspace(best, len(order) - 1, most - best).astype(int)
     ]
+
+
+def _merits(runs: Sequence[Evidence]) -> tuple[Warp, Array]:
+    """The warp of full runs, and each run's merit. One with no score gets a guess."""
+    scored = [(run.length < 1, run.score) for run in runs if run.outcome is not Outcome.PRUNED]
+    looks = Warp.of([score for is_look, score in scored if is_look and score is not None])
+    guess = None
+    if len({run.score for run in runs if run.length < AS_A_LOOK} - {None}) > 1:
+        # The opening's short runs are far apart in their rates, and so in their scores.
+        guess, looks = _FULL_GAPS * looks.scale, replace(looks, scale=_SHORT_GAPS * looks.scale)
+    full = Warp.of([score for is_look, score in scored if not is_look and score is not None], guess)
+    merits = [
+        math.nan if run.score is None else (looks if run.length < 1 else full).merit(run.score)
+        for run in runs
+    ]
+    known = [merit for merit in merits if not math.isnan(merit)] or [0.0]
+    ruined, pruned = float(np.clip(min(known) - 0.5, *_RUINED_BETWEEN)), float(np.quantile(known, 0.25))
+    guesses = [ruined if run.outcome in RUINED else pruned for run in runs]
+    return full, np.maximum(np.where(np.isnan(merits), guesses, merits), ruined)
 
 
 def _doubt(run: Evidence) -> float:

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
-from unittest.mock import patch
 
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
@@ -35,8 +34,15 @@ def set_up_from_file(joining: Joining) -> tuple[LoopSetup, list[str]]:
     return setup, devices[: max(1, setup.runs_left)]
 
 
-def showing_only(device: str) -> AbstractContextManager[object]:
-    return patch.dict(os.environ, _visible_alone(device))
+@contextmanager
+def showing_only(device: str) -> Iterator[None]:
+    before = {name: value for name, value in os.environ.items() if name == _VISIBLE}
+    os.environ.update(_visible_alone(device))
+    try:
+        yield
+    finally:
+        del os.environ[_VISIBLE]
+        os.environ.update(before)
 
 
 def _visible_alone(device: str) -> dict[str, str]:

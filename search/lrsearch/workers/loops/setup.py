@@ -50,7 +50,7 @@ def set_up_loop(joining: Joining, loop: Loop) -> LoopSetup:
     left = joining.settle(study, first.summary)
     # The search can make up for it. Later it is free, as a retry is, lest a restart cost a verdict its seeds.
     if Agenda(study).order.left:
-        joining.patiently(lambda: study.charge_checks(loop.spent_aside))
+        joining.patiently(lambda: study.charge_checks(loop.spent))
     return LoopSetup(study, loop, first, left)
 
 
