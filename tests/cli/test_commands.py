@@ -103,7 +103,10 @@ def test_a_task_object_is_refused_with_the_way_to_name_it():
 
 def test_a_pack_is_refilled_pruned_and_confirmed_within_the_budget(tmp_path):
     study = write_toy_study(tmp_path, trials=40, epochs=6, seeds=3, more='training.engine = "packed"')
-    best = lrsearch.run(study, workers=1, storage=f"sqlite:///{tmp_path / 'a.db'}", quiet=True)
+    eager = {"pruner": "schedule"}  # The forecast may find no trial bad enough.
+    best = lrsearch.run(
+        study, overrides=eager, workers=1, storage=f"sqlite:///{tmp_path / 'a.db'}", quiet=True
+    )
     assert len(best.trials) == 40
     assert {row["outcome"] for row in best.trials} == {"finished", "pruned"}
     assert best.top.attributes["engine"] == "packed"

@@ -118,7 +118,7 @@ def test_a_loop_without_torch_takes_an_array_and_is_pruned_too(sqlite, says_step
                 score = np.abs(inputs[300:] @ weights - targets[300:]).mean()
                 trial.report(score, **{"step": step} if says_step else {})
 
-    best = tune(with_numpy, sqlite, AUTO, steps=200, trials=20)
+    best = tune(with_numpy, sqlite, AUTO | toy_loop.EAGER, steps=200, trials=20)
     assert best.score < 0.62
     assert best.top.positions == list(range(20, 201, 20))
     assert "pruned" in {row["outcome"] for row in best.trials}

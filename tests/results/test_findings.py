@@ -24,7 +24,7 @@ from lrsearch.schedules import FAMILIES
 from lrsearch.schedules.identity import plainest
 from tests.cli.test_printing import printed
 from tests.dashboard.studies import Page
-from tests.results.test_verdict import NAMES, findings, play, scoring
+from tests.results.test_verdict import NAMES, findings, play, scoring, wavering
 from tests.schedules.strategies import quick
 
 TODAY = {"schedules.named.today": "step:peak=0.05"}
@@ -134,7 +134,7 @@ def test_a_named_schedule_is_compared_first():
     ],
 )
 def test_a_named_schedule_is_kept_when_nothing_beats_it(score, noise, headline):
-    play(scoring({"wsd": 0.92, "constant": 0.5, "step": score}, noise), TODAY)
+    play(wavering(scoring({"wsd": 0.92, "constant": 0.5, "step": score}, 1e-4), "step", noise), TODAY)
     best = lrsearch.best("study")
     assert (best.schedule, best.verdict.headline) == (Schedule.parse("step:peak=0.05"), headline)
 
@@ -186,7 +186,7 @@ def test_schedules_with_the_same_rates_are_confirmed_once():
 
 
 def test_an_undecided_winner_is_not_the_headline():
-    study = play(scoring({"wsd": 0.916, "cosine": 0.910, "constant": 0.5}, noise=0.004))
+    study = play(wavering(scoring({"wsd": 0.916, "cosine": 0.910, "constant": 0.5}), "cosine"))
     best, headline = lrsearch.best("study"), "No clear gain over cosine was found"
     assert (findings(best)["cosine"], best.schedule.family) == ("undecided", "wsd")
     assert str(best.verdict).startswith(headline)

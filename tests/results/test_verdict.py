@@ -8,6 +8,7 @@ from scipy import stats
 
 import lrsearch
 from lrsearch import Schedule
+from lrsearch.config.runs import confirmation_seed
 from lrsearch.results.comparison import measure_gain
 from lrsearch.results.verdict import Candidate, decide
 from lrsearch.schedules import FAMILIES
@@ -70,10 +71,16 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def scoring(means, noise=0.0002):
     def score(spec):
-        luck = random.Random(f"{spec.seed} {spec.schedule}").gauss(0, noise)
+        luck = random.Random(f"{spec.seed} {spec.schedule.label()}").gauss(0, noise)
         return means.get(spec.schedule.family, 0.8) + luck
 
     return score
+
+
+def wavering(score, family, by=0.005):
+    """One family gains and loses `by` in turn on the confirmation's seeds, so a small gap stays undecided."""
+    swings = {confirmation_seed(0, index): by * (-1) ** index for index in range(100)}
+    return lambda spec: score(spec) + swings.get(spec.seed, 0) * (spec.schedule.family == family)
 
 
 def play(score, overrides=None, **more):
@@ -110,7 +117,7 @@ def test_an_equivalent_baseline_is_recommended_and_the_top_trial_stays_beside_it
 
 
 def test_an_undecided_verdict_gives_the_command_and_more_seeds_keep_the_old_runs():
-    score = scoring({"wsd": 0.916, "cosine": 0.910}, noise=0.004)
+    score = wavering(scoring({"wsd": 0.916, "cosine": 0.910}), "cosine")
     first = [trial.id for trial in play(score, name="my study").confirmation_trials]
     best = lrsearch.best("my study")
     gain = best.verdict.decision.comparisons[1].gain

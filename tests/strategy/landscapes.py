@@ -19,7 +19,7 @@ def landscape(best_rate=0.03, noise=0.001, diverges_above=math.inf):
             return None
         rates = spec.schedule.rates(100)
         off = math.log(rates.mean() / best_rate)
-        luck = random.Random(f"{spec.seed} {spec.schedule}").gauss(0, noise)
+        luck = random.Random(f"{spec.seed} {spec.schedule.label()}").gauss(0, noise)
         short = 0.05 if spec.length else 0
         return (
             0.9

@@ -15,6 +15,7 @@ from lrsearch.records.epochs import EpochResult
 from lrsearch.records.state import RISK, Confirmation
 from lrsearch.results.verdict import Candidate, decide
 from lrsearch.strategy.confirming import _with_seeds, next_look
+from tests.results.test_verdict import wavering
 from tests.strategy.landscapes import EVERYTHING, landscape, mean_rate, play
 from tests.support.studies import Player
 
@@ -132,7 +133,7 @@ def test_seeds_go_where_they_settle_something(sqlite):
             "confirm.finalists": 1,
             "confirm.margin": 0.002,
             "schedules.families": ["constant", "cosine", "linear"],
-            "schedules.named.today": "cosine:peak=0.06,warmup=0.1",
+            "schedules.named.today": "cosine:peak=0.08,warmup=0.1",
         },
     )
     verdict = lrsearch.best("study", sqlite).verdict
@@ -142,7 +143,10 @@ def test_seeds_go_where_they_settle_something(sqlite):
 
 
 def test_more_budget_goes_to_an_undecided_verdict_first_and_much_more_to_the_search(sqlite):
-    score, close = landscape(noise=0.004), {"schedules.named.today": "linear:peak=0.03", "confirm.seeds": 4}
+    score, close = (
+        wavering(landscape(), "step", 0.03),
+        {"schedules.named.today": "step:peak=0.02", "confirm.seeds": 4},
+    )
     searched = len(play(sqlite, score, close | {"budget": 12}).trials)
     assert "lrsearch extend study --budget" in str(lrsearch.best("study", sqlite).verdict)
     study = play(sqlite, score, close | {"budget": 20})

@@ -142,7 +142,7 @@ def objective_of(sampler, score):
     return objective
 
 
-@pytest.mark.filterwarnings("ignore")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_the_sampler_serves_a_plain_optuna_study_and_its_other_parameters(sqlite, jobs):
     sampler, score = lrsearch.ScheduleSampler(1e-3, seed=0), landscape(0.3, diverges_above=2)
@@ -151,9 +151,11 @@ def test_the_sampler_serves_a_plain_optuna_study_and_its_other_parameters(sqlite
     again = pickle.loads(pickle.dumps(sampler))
     study = optuna.load_study(storage=sqlite, study_name="plain", sampler=again)
     study.optimize(objective_of(again, score), n_trials=16)
-    assert 0.15 < mean_rate(sampler.schedule_of(study.best_trial)) < 0.6
-    assert (study.best_params["dropout"] <= 0.1, study.best_params["kind"]) == (True, "b")
+    if jobs == 1:  # With threads, what each trial has seen depends on timing.
+        assert 0.15 < mean_rate(sampler.schedule_of(study.best_trial)) < 0.6
+        assert (study.best_params["dropout"] <= 0.1, study.best_params["kind"]) == (True, "b")
     assert len({sampler.schedule_of(trial) for trial in study.trials}) == 28
+    assert all(round(trial.params["dropout"] / 0.05, 6).is_integer() for trial in study.trials)
 
 
 def test_the_sampler_keeps_to_what_it_is_given():

@@ -56,6 +56,8 @@ class ScheduleSampler(BaseSampler):
         self._seed = secrets.randbits(32) if seed is None else seed
         self._random = RandomSampler(self._seed % 2**32)
         self._space = self._space_with([])
+        """Of the schedule alone. The search's also has the objective's other parameters."""
+        self._others: list[Param] = []
         self._search = CurveSearch(self._space, self._seed)
 
     def suggest_schedule(self, trial: Trial) -> Schedule:
@@ -118,9 +120,8 @@ class ScheduleSampler(BaseSampler):
             name: each for trial in trials for name, each in trial.distributions.items() if name not in ours
         }
         params = [Param(name, space) for name, each in found.items() if (space := _as_space(each))]
-        if params != self._space.run_params:
-            self._space = self._space_with(params)
-            self._search = CurveSearch(self._space, self._seed)
+        if params != self._others:
+            self._others, self._search = params, CurveSearch(self._space_with(params), self._seed)
 
     def _evidence(self, trial: FrozenTrial, sign: int) -> Evidence | None:
         values = trial.system_attrs.get(_PROPOSED, {}) | trial.params
