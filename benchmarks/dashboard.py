@@ -52,7 +52,7 @@ def fill(storage: str, name: str = "large", trials: int = 2000, epochs: int = 30
         sampling, worker = Sampling(study.definition), WorkerEntry(0, "benchmark", 0, "cpu", "none")
         families = settings.schedules.families
         for number in range(len(study.trials), trials):
-            parameters = sampling.propose([], {"family": families[number % len(families)]}, number)
+            parameters = sampling.by_optuna(None, {"family": families[number % len(families)]}, number)
             spec, job = sampling.space.spec(parameters, number), f"sampled/{number}"
             history = _made_up_history(spec, epochs)
             trial_id = start_trial(

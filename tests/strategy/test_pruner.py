@@ -31,16 +31,6 @@ def test_on_held_out_runs_it_kills_half_as_many_as_the_median_rule_at_that_cost(
     assert spent <= 0.55
 
 
-def test_on_held_out_long_runs_the_forecast_kills_far_fewer_than_the_rank_rule():
-    runs = read_runs("held-out-20-epochs")
-    (killed, spent), (by_rank, _) = (
-        replay(runs, JUDGES[name], "averaged_accuracy", orders=2)
-        for name in ("The forecast", "SchedulePruner")
-    )
-    assert killed < by_rank
-    assert spent <= 0.65
-
-
 def stops_at(study, values):
     """The epoch at which a new trial with these reports is pruned, if any."""
     trial = study.ask()

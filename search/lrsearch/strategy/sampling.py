@@ -32,7 +32,7 @@ class Sampling:
         if "peak" in job.fixed or not (settings.sampler == "curve" or job.fixed):
             trials = [trial for attempts in agenda.search.attempts.values() for trial in attempts]
             learns = settings.sampler == "tpe" and not job.fixed
-            return Proposal(self._by_optuna(trials if learns else None, job.fixed, seed))
+            return Proposal(self.by_optuna(trials if learns else None, job.fixed, seed))
         is_scarce = settings.budget is not None
         short = job.short_length and job.short_length / settings.training.length
         request = Request(job.fixed, short, margin if is_scarce and not job.fixed else None, is_scarce)
@@ -43,7 +43,7 @@ class Sampling:
         trials = {trial.number: trial for trial in agenda.ranking}
         return [trials[number] for number in self._search.ranked(self._evidence.of_ledger(agenda.search))]
 
-    def _by_optuna(
+    def by_optuna(
         self, trials: Sequence[Trial] | None, fixed: Mapping[str, Any], seed: int
     ) -> dict[str, Any]:
         """TPE's choice given `trials`, or else a random one."""
