@@ -127,9 +127,8 @@ class Dispatcher:
     def _propose(self, agenda: Agenda, job: GivenJob | SearchJob) -> Proposal | None:
         if isinstance(job, GivenJob):
             return None
-        settings = self._study.settings
-        margin = search_margin(agenda) if settings.budget else None
-        return self._sampling.propose(agenda, job, derive_seed(settings.seed, "sampler", job.key), margin)
+        seed = derive_seed(self._study.settings.seed, "sampler", job.key)
+        return self._sampling.propose(agenda, job, seed, search_margin(agenda))
 
     def _start(self, job: GivenJob | SearchJob, proposal: Proposal | None) -> int | None:
         study, space = self._study, self._sampling.space
@@ -139,10 +138,8 @@ class Dispatcher:
                 study.record(settled=study.settings.budget or 0.0)
             if not proposal.values:
                 return None
-            seed, length = (
-                derive_seed(study.settings.seed, job.key),
-                job.short_length if proposal.is_short else None,
-            )
+            seed = derive_seed(study.settings.seed, job.key)
+            length = job.short_length if proposal.is_short else None
             job = GivenJob(job.key, space.spec(proposal.values, seed, length))
         log = study.open_reruns() if is_confirmation(job.key) else study.search
         searched = space.searched(job.spec) if is_searched(job.key) else {}

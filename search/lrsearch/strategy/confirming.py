@@ -1,7 +1,9 @@
 """Whom the confirmation retrains, and on how many seeds at each look."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from lrsearch.config.settings import MOST_SEEDS
 from lrsearch.records.state import Confirmation
@@ -45,16 +47,13 @@ def next_look(
         return _with_seeds(agenda, done, done.candidates, settings.confirm.seeds) if more else None
     if not unsettled or not settings.confirm.seeds:
         return None
-    most = done.seeds
-    while most < MOST_SEEDS and _cost(agenda, done, unsettled, most + 1) <= agenda.affordable:
-        most += 1
+    more_seeds, cost = range(done.seeds + 1, MOST_SEEDS + 1), partial(_cost, agenda, done, unsettled)
+    most = done.seeds + bisect_right(more_seeds, agenda.affordable, key=cost)
+    if most == done.seeds:
+        return None
     wanted = max(2 * done.seeds, min(needed or MOST_SEEDS, _MOST_GROWTH * done.seeds), settings.confirm.seeds)
     # Each look has its price in certainty, so none is left for a few last seeds.
-    return (
-        _with_seeds(agenda, done, unsettled, most if most < 1.5 * wanted else wanted)
-        if most > done.seeds
-        else None
-    )
+    return _with_seeds(agenda, done, unsettled, most if most < 1.5 * wanted else wanted)
 
 
 def _with_seeds(agenda: Agenda, before: Confirmation, active: Collection[int], seeds: int) -> Confirmation:
