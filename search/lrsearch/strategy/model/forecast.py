@@ -26,7 +26,9 @@ STAGES = (0.2, 0.35, 0.5, 0.65, 0.8)
 """The shares of its summed rates at which a run is judged."""
 _FEWEST_FINISHED = 3
 _HOPE = 2.0
-"""A run goes on if its forecast is within this many standard deviations of the best."""
+"""A run goes on if its forecast is within this many standard deviations of the leaders."""
+_SPARED = 0.1
+"""The share of all runs that count as leaders. The very best is partly luck, and the others may yet tie."""
 
 
 class Forecaster:
@@ -68,9 +70,9 @@ class Forecaster:
                 continue
             model = ScoreModel(self._models.inputs, ended + looks, kernel)
             means, deviations = model.predict(*model.inputs.of_runs(ended + some))
-            best = means[: len(ended)].max()
+            leaders = np.sort(means[: len(ended)])[::-1][: math.ceil(_SPARED * min(len(runs), MOST_RUNS))]
             for run, mean, deviation in zip(some, means[len(ended) :], deviations[len(ended) :], strict=True):
-                if mean + _HOPE * math.sqrt(deviation**2 + model.noise) < best:
+                if mean + _HOPE * math.sqrt(deviation**2 + model.noise) < leaders[-1]:
                     found[run.number] = model.warp.score(mean)
         return found
 
