@@ -3,10 +3,13 @@
 python -m benchmarks.search record --label now --repeats 10 --shard 0/2
 python -m benchmarks.search report --picture search.png
 python -m benchmarks.search sweep
+python -m benchmarks.search lengths
+python -m benchmarks.search carry --repeats 8
 """
 
 import argparse
 import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,9 +17,11 @@ import optuna
 import torch
 
 from benchmarks.search import records
+from benchmarks.search.lengths import lengths
 from benchmarks.search.report import draw, table
 from benchmarks.search.runner import BUDGETS, record_missing
 from benchmarks.search.searchers import PEERS
+from benchmarks.search.searchers.carrying import CARRYING
 from benchmarks.search.searchers.own import own_search
 from benchmarks.search.summary import summarise
 from benchmarks.search.sweep import sweep
@@ -42,7 +47,19 @@ def _record(options: argparse.Namespace) -> None:
     for new in record_missing(
         options.results, _tasks(options), searchers, options.repeats, options.shard, budgets
     ):
-        print(f"repeat {new['repeat']}, {new['task']}, {new['searcher']}: {new['cpu_seconds']} s", flush=True)
+        _tell(new)
+
+
+def _carry(options: argparse.Namespace) -> None:
+    for name, (searcher, budgets) in CARRYING.items():
+        for new in record_missing(
+            options.results, _tasks(options), {name: searcher}, options.repeats, options.shard, budgets
+        ):
+            _tell(new)
+
+
+def _tell(new: records.Record) -> None:
+    print(f"repeat {new['repeat']}, {new['task']}, {new['searcher']}: {new['cpu_seconds']} s", flush=True)
 
 
 def _report(options: argparse.Namespace) -> None:
@@ -53,9 +70,9 @@ def _report(options: argparse.Namespace) -> None:
         draw(summary, TASKS, options.picture)
 
 
-def _sweep(options: argparse.Namespace) -> None:
+def _describe(lines: Callable[[Task], Iterator[str]], options: argparse.Namespace) -> None:
     for task in _tasks(options):
-        print(*sweep(task), sep="\n", flush=True)
+        print(*lines(task), sep="\n", flush=True)
 
 
 def _tasks(options: argparse.Namespace) -> list[Task]:
@@ -82,17 +99,27 @@ def _parser() -> argparse.ArgumentParser:
     record.add_argument("--label", help="also run lrsearch's own search, and record it under this label")
     record.add_argument("--pack", type=int, default=1, help="runs that lrsearch may train at once")
     record.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all")
-    record.add_argument("--repeats", type=int, default=10)
     record.add_argument("--budgets", nargs="+", type=int, default=BUDGETS, help="in full runs")
-    record.add_argument("--shard", type=_shard, default=(0, 1), help="K/N: this process's part of the work")
+    carry = commands.add_parser(
+        "carry", help="record searches that start from one at a quarter of the length"
+    )
+    carry.set_defaults(command=_carry)
+    carry.add_argument("--results", type=Path, default=records.RESULTS.with_stem("results-carried"))
+    for command in (record, carry):
+        command.add_argument("--repeats", type=int, default=10)
+        command.add_argument(
+            "--shard", type=_shard, default=(0, 1), help="K/N: this process's part of the work"
+        )
     report = commands.add_parser("report", help="print the table, and draw the picture")
     report.set_defaults(command=_report)
     report.add_argument("--picture", type=Path)
     look = commands.add_parser("sweep", help="show each task's best peak, noise and cost")
-    look.set_defaults(command=_sweep)
+    look.set_defaults(command=partial(_describe, sweep))
+    longer = commands.add_parser("lengths", help="show how the best peak and weight decay move with length")
+    longer.set_defaults(command=partial(_describe, lengths), tasks=None, held_out=False)
     for command in (record, report):
         command.add_argument("--results", type=Path, default=records.RESULTS)
-    for command in (record, look):
+    for command in (record, carry, look):
         command.add_argument("--tasks", nargs="+", choices=TASKS, help="default: all that are not held out")
         command.add_argument("--held-out", action="store_true", help="allow the held-out tasks too")
     return parser

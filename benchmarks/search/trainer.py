@@ -38,7 +38,7 @@ class Trainer:
 
     def __init__(self, runs: Runs, repeat: int) -> None:
         self._runs = runs
-        self.problem = runs.task.problem
+        self.task, self.problem = runs.task, runs.task.problem
         self.repeat = repeat
         self.trials = 0
         self._epochs = 0

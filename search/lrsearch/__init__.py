@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lrsearch.errors import LrsearchError
 
 if TYPE_CHECKING:
-    from lrsearch.api import best, delete, extend, rename, run, status, studies, train, tune, work
+    from lrsearch.api import best, compare, delete, extend, rename, run, status, studies, train, tune, work
     from lrsearch.integrations.trial import LoopTrial
     from lrsearch.multiscale.task import Multiscale
     from lrsearch.schedules import Schedule
@@ -23,6 +23,7 @@ __all__ = [
     "ScheduleSampler",
     "Task",
     "best",
+    "compare",
     "delete",
     "extend",
     "rename",

@@ -16,11 +16,11 @@ from lrsearch.config.section import normal_key
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.config.spaces import usual_value
 from lrsearch.errors import OWN_LOOP, LrsearchError
-from lrsearch.records.job_keys import is_searched
 from lrsearch.records.trials import Trial
 from lrsearch.results import status as status_data
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
+from lrsearch.results.two_studies import StudyComparison
 from lrsearch.schedules import Schedule
 from lrsearch.store import housekeeping
 from lrsearch.store.database import Database
@@ -50,12 +50,14 @@ def run(
     device: str = "auto",
     storage: str | None = None,
     fresh: bool = False,
+    start_from: str | None = None,
     quiet: bool = False,
 ) -> Best:
     """Create or resume a study, search with local workers, confirm the finalists, and return the answer.
 
     `study` is a study file or a bundled name. `overrides` replaces any of its keys, as in
     `{"training.epochs": 5}`. `fresh` starts anew, and keeps a stored study of this name under another.
+    A new study may `start_from` a stored one, whose trials then guide its search.
     """
     _refuse_objects(study)
     changes = {**(overrides or {}), **_given({"trials": trials, "budget": budget, "timeout": timeout})}
@@ -66,9 +68,8 @@ def run(
     # Stored as seen from here, so that the commands which a verdict suggests work from here.
     task = os.path.relpath(file.task) if names_a_file(file.task) else file.task
     settings = file.settings.to_dict() | {file.settings.task_key: task}
-    return _work(
-        name, file.task, workers, device, storage, quiet, settings=settings, changed=changes, fresh=fresh
-    )
+    more = {"fresh": fresh, "filed": file.keys, "start_from": _name_of(start_from)}
+    return _work(name, file.task, workers, device, storage, quiet, settings=settings, changed=changes, **more)
 
 
 def tune(
@@ -87,6 +88,7 @@ def tune(
     overrides: Mapping[str, Any] | None = None,
     storage: str | None = None,
     fresh: bool = False,
+    start_from: str | None = None,
     quiet: bool = False,
 ) -> Best:
     """Find the best schedule for `train(trial)`, a training loop of your own, by calling it in this process.
@@ -116,7 +118,14 @@ def tune(
     settings = override({"loop": getattr(train, "__name__", "train"), "trials": TRIALS_OF_TUNE}, changes)
     settings.check_runnable()
     insisted = [normal_key(key) for key in changes]
-    assignment = Assignment(Database(storage).secret_url, name, settings.to_dict(), insisted, fresh=fresh)
+    assignment = Assignment(
+        Database(storage).secret_url,
+        name,
+        settings.to_dict(),
+        insisted,
+        fresh=fresh,
+        start_from=_name_of(start_from),
+    )
 
     from lrsearch.workers.loops.in_process import tune_here
 
@@ -143,19 +152,24 @@ def extend(
     budget: float | None = None,
     timeout: float | None = None,
     seeds: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
     task: str | None = None,
     workers: int | None = None,
     device: str = "auto",
     storage: str | None = None,
     quiet: bool = False,
 ) -> Best:
-    """Give a stored study a new total of trials, training, seconds or confirmation seeds, and work on it."""
-    changes = _given({"trials": trials, "budget": budget, "timeout": timeout, "confirm.seeds": seeds})
+    """Give a stored study a new total of trials, training, seconds or confirmation seeds, and work on it.
+
+    `overrides` may change its ranges, families and named schedules.
+    """
+    totals = {"trials": trials, "budget": budget, "timeout": timeout, "confirm.seeds": seeds}
+    changes = {**(overrides or {}), **_given(totals)}
     with _stored(name, storage) as study:
         if seeds and study.settings.budget and not (trials or budget):
             # So many seeds are what is asked for, whatever they cost. The search stays as it is.
             study.refresh()
-            changes["trials"] = sum(map(is_searched, Agenda(study).search.attempts))
+            changes["trials"] = Agenda(study).order.searched
         settings = override(study.settings.to_dict(), changes)
     settings.check_runnable()
     task = _located(task)
@@ -166,6 +180,12 @@ def best(name: str, storage: str | None = None) -> Best:
     """The best schedule of a stored study, with the leaderboard and the verdict."""
     with _stored(name, storage) as study:
         return Best(Summary(study))
+
+
+def compare(first: str, second: str, storage: str | None = None) -> StudyComparison:
+    """Whether one stored study's answer beats another's, over paired fresh seeds. Nothing is trained."""
+    with _stored(first, storage) as one, _stored(second, storage) as other:
+        return StudyComparison(Summary(one), Summary(other))
 
 
 def status(name: str, storage: str | None = None) -> dict[str, Any]:
@@ -250,17 +270,16 @@ def _work(
     *,
     settings: dict[str, Any] | None = None,
     changed: Iterable[str] = (),
-    fresh: bool = False,
+    **more: Any,
 ) -> Best:
+    """`more` are further fields of the assignment."""
     from lrsearch.workers.progress import Progress
     from lrsearch.workers.supervisor import Supervisor
 
     workers = _whole("workers", workers, 1, MOST_WORKERS)
     with closing(Database(storage)) as database, Progress(database, name, quiet=quiet) as progress:
         insisted = [normal_key(key) for key in changed]
-        assignment = Assignment(
-            database.secret_url, name, settings, insisted, task, device, workers, fresh=fresh
-        )
+        assignment = Assignment(database.secret_url, name, settings, insisted, task, device, workers, **more)
         try:
             Supervisor(progress.note, progress.update).run(assignment)
         except KeyboardInterrupt:
@@ -277,6 +296,12 @@ def _stored(name: str, storage: str | None) -> Iterator[StoredStudy]:
 
 def _given(values: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in values.items() if value is not None}
+
+
+def _name_of(study: object) -> str | None:
+    if not isinstance(study, str | None):
+        raise LrsearchError(f"Expected the name of a stored study; got a {type(study).__name__}.")
+    return study
 
 
 def _whole(name: str, value: object, low: int, high: int) -> int | None:

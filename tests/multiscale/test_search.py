@@ -2,6 +2,7 @@ import pytest
 
 from lrsearch.multiscale.ladder import Ladder
 from lrsearch.records.job_keys import kind_of
+from lrsearch.records.ledger import Ledger
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
 from lrsearch.strategy.snapshots import LiveTrial
@@ -55,7 +56,9 @@ def test_pruning_neither_judges_a_coarse_run_nor_judges_by_one(sqlite, pruner):
             for n in range(1, 40)
         ]
         own = LiveTrial(40, spec, {"averaged_score": signal, "grid": grids[: len(signal)]})
-        return 40 in Stopping(player.study.definition).to_prune([], [*field, own])
+        return 40 in Stopping(player.study.definition).to_prune(
+            Ledger(player.study.definition), [*field, own]
+        )
 
     assert is_pruned(direct, [0.5] * 3, direct, [0.9] * 3)
     assert not is_pruned(direct, [0.5] * 3, climbing, [0.9] * 3)

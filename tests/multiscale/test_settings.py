@@ -5,6 +5,7 @@ from lrsearch.config.overrides import override
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
 from lrsearch.multiscale.ladder import Ladder
+from lrsearch.records.changes import changed
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.schedules import Schedule
 
@@ -46,11 +47,9 @@ def test_a_data_file_is_relative_to_where_it_was_named_and_may_move(tmp_path, mo
     moved = load_study_file("mine/a.toml", {"options.file": "b.npz"}).settings
     assert moved.options["file"] == str(tmp_path / "b.npz")
     definition = StudyDefinition("id", stored, None, 0.1)
-    definition.check_settings("a", moved)
+    changed(definition, "a", moved)
     with pytest.raises(LrsearchError, match=r"options\.outputs"):
-        definition.check_settings(
-            "a", load_study_file("mine/a.toml", {"options.outputs": "softmax"}).settings
-        )
+        changed(definition, "a", load_study_file("mine/a.toml", {"options.outputs": "softmax"}).settings)
 
 
 def test_settings_stored_before_there_were_ladders_still_match():

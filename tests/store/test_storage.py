@@ -5,6 +5,7 @@ import pytest
 
 import lrsearch
 from lrsearch import LrsearchError
+from lrsearch.records.changes import check_task
 from lrsearch.store import tables
 from lrsearch.store.address import parse_storage
 from lrsearch.store.database import Database
@@ -131,7 +132,7 @@ def test_another_task_is_refused_by_its_first_part_that_differs(storage):
 
     definition = Player(storage, fingerprint=parts("old")).study.definition
     with pytest.raises(LrsearchError, match="differs in its data from"):
-        definition.check_task("study", replace(definition.task, fingerprint=parts("new")))
+        check_task(definition, "study", replace(definition.task, fingerprint=parts("new")))
 
 
 def test_a_file_may_lie_in_a_folder_with_a_question_mark(tmp_path, monkeypatch):

@@ -75,7 +75,7 @@ def test_every_pruner_judges_a_whole_pack_from_one_snapshot(pruner, prunes, tmp_
         LiveTrial(c.trial.number, c.trial.spec, {"averaged_score": [0.9 - 0.01 * rank] * 3})
         for rank, c in enumerate(claims)
     ]
-    pruned = Stopping(player.study.definition).to_prune(player.study.trials, pack)
+    pruned = Stopping(player.study.definition).to_prune(player.study.search.ledger, pack)
     assert pack[0].number not in pruned
     assert (len(pruned) >= 5) == prunes
 
@@ -84,7 +84,7 @@ def test_a_pack_is_pruned_no_harder_while_the_database_lags_behind(sqlite):
     player = Player(sqlite, {"training.epochs": 30, "pruner": "schedule"})
     claims = [player.claim() for _ in range(40)]
     pack = [LiveTrial(claim.trial.number, claim.trial.spec, {"averaged_score": []}) for claim in claims]
-    stopping, unchanging = Stopping(player.study.definition), player.study.trials
+    stopping, unchanging = Stopping(player.study.definition), player.study.search.ledger
     for _ in range(29):
         for trial in pack:
             trial.curves["averaged_score"].append(-trial.number)
@@ -105,7 +105,7 @@ def test_trials_that_have_just_ended_count_as_they_will_once_stored(sqlite, scor
         for _ in range(7):
             for trial in pack:
                 trial.curves["averaged_score"].append(-trial.number)
-            pruned = stopping.to_prune(player.study.trials, pack)
+            pruned = stopping.to_prune(player.study.search.ledger, pack)
             pack = [trial for trial in pack if trial.number not in pruned]
         return len(pack)
 

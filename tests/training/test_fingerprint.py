@@ -10,6 +10,7 @@ from torch.utils.data import Dataset, TensorDataset
 
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
+from lrsearch.records.changes import check_task
 from lrsearch.records.definition import StudyDefinition, TaskSummary
 from lrsearch.training.fingerprint import fingerprint
 from lrsearch.training.loading import load_task
@@ -67,7 +68,7 @@ def difference(first, second):
         for task in (first, second)
     )
     try:
-        StudyDefinition("id", Settings(), stored, 0.1).check_task("study", loaded)
+        check_task(StudyDefinition("id", Settings(), stored, 0.1), "study", loaded)
     except LrsearchError as error:
         return re.search("differs in its (.*) from the one", str(error))[1]
     return None

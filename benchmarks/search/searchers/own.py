@@ -11,31 +11,42 @@ from lrsearch.config.settings import Settings
 from lrsearch.config.spaces import write_space
 from lrsearch.errors import LrsearchError
 from lrsearch.jobs.queue import Job, JobQueue
+from lrsearch.records.carried import Carried
 from lrsearch.records.definition import TaskSummary
 from lrsearch.records.epochs import EpochResult
 from lrsearch.records.trials import Outcome
 from lrsearch.store.database import Database
 from lrsearch.store.study import StoredStudy
+from lrsearch.strategy.agenda import Agenda
+from lrsearch.strategy.carrying import starting_peaks
+from lrsearch.strategy.sampling import Sampling
 
 NAME = "benchmark"
 
 
-def own_search(trainer: Trainer, budgets: Sequence[int], pack: int = 1) -> dict[int, Answer]:
+def own_search(
+    trainer: Trainer, budgets: Sequence[int], pack: int = 1, carried: Carried | None = None
+) -> dict[int, Answer]:
     """Its plan depends on the budget, so each gets a study of its own."""
-    return {budget: _search(trainer.anew(), budget, pack) for budget in budgets}
+    return {budget: search(trainer.anew(), budget, pack, carried)[0] for budget in budgets}
 
 
-def _search(trainer: Trainer, budget: int, pack: int) -> Answer:
+def search(
+    trainer: Trainer, budget: int, pack: int = 1, carried: Carried | None = None
+) -> tuple[Answer, Carried | None]:
+    """The answer, and what the study could pass on."""
     problem = trainer.problem
     with TemporaryDirectory() as folder:
         storage = f"sqlite:///{folder}/studies.db"
         with closing(Database(storage)) as database:
             # The peaks are a guess that the user has not fixed.
-            settings = _settings(trainer, budget)
-            study = StoredStudy.create(database, NAME, settings, _summary(problem), problem.peak)
+            settings, summary = _settings(trainer, budget), _summary(problem)
+            peaks = starting_peaks(carried, settings, summary) if carried else problem.peak
+            study = StoredStudy.create(database, NAME, settings, summary, peaks, carried)
             with JobQueue(study, "cpu", "benchmark") as queue:
                 _work(queue, trainer, pack)
-        return trainer.answer(_pick(storage, trainer))
+            pick = _pick(storage, trainer)
+            return trainer.answer(pick), pick and Sampling(study.definition).to_carry(Agenda(study), NAME)
 
 
 def _settings(trainer: Trainer, budget: int) -> Settings:

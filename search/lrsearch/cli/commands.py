@@ -31,6 +31,9 @@ def run(
     device: options.Device = "auto",
     storage: options.Storage = None,
     fresh: Annotated[bool, Option("--fresh", help="Start anew. A stored study is kept as NAME-1.")] = False,
+    start_from: Annotated[
+        str | None, Option("--from", metavar="OLD", help="Begin a new study with what this one has learnt.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Start or resume a study, and print the answer."""
@@ -47,6 +50,7 @@ def run(
         device=device,
         storage=storage,
         fresh=fresh,
+        start_from=start_from,
     )
     printing.show_best(answer, as_json)
 
@@ -73,19 +77,23 @@ def extend(
     budget: options.Budget = None,
     timeout: options.Timeout = None,
     seeds: Annotated[int | None, Option(help="Confirmation seeds in all.")] = None,
+    assignments: options.Assignments = None,
     task: options.TaskFile = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
     storage: options.Storage = None,
     as_json: options.Json = False,
 ) -> None:
-    """Give a stored study more trials, budget, time or seeds."""
+    """Give a stored study more trials, budget, time or seeds, or other ranges."""
+    from lrsearch.config.overrides import parse_assignments
+
     answer = lrsearch.extend(
         name,
         trials=trials,
         budget=budget,
         timeout=timeout,
         seeds=seeds,
+        overrides=parse_assignments(assignments or ()),
         task=task,
         workers=workers,
         device=device,
@@ -111,6 +119,17 @@ def status(
 def best(name: options.Name, storage: options.Storage = None, as_json: options.Json = False) -> None:
     """Show the best schedule, the leaderboard and the verdict."""
     printing.show_best(lrsearch.best(name, storage), as_json)
+
+
+@app.command()
+def compare(
+    first: Annotated[str, Argument(metavar="A", help="The name of a stored study.")],
+    second: Annotated[str, Argument(metavar="B", help="Another, with the same metric and validation data.")],
+    storage: options.Storage = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say whether one study's answer beats another's by more than seed noise."""
+    printing.show_comparison(lrsearch.compare(first, second, storage), as_json)
 
 
 @app.command()

@@ -11,6 +11,7 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from lrsearch.results.best import Best
+    from lrsearch.results.two_studies import StudyComparison
     from lrsearch.workers.single import Training
 
 
@@ -34,8 +35,8 @@ def show_best(best: "Best", as_json: bool) -> None:
         for sentence in verdict.sentences:
             _say(sentence.words, command=sentence.command)
         _say("\n".join([*verdict.caveats, ""]))
-    elif best.spending:
-        _say(f"{best.spending}\n")
+    elif best.notes:
+        _say("\n".join([*best.notes, ""]))
     if best.given_up:
         _say(
             f"{best.given_up} trials failed on every retry and have no result; `lrsearch status` says why.\n"
@@ -50,6 +51,34 @@ def show_best(best: "Best", as_json: bool) -> None:
     _say(f"  {best.tuned_for}")
     if (top := best.top).number != best.number:
         _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.score)}.")
+
+
+def show_comparison(comparison: "StudyComparison", as_json: bool) -> None:
+    from lrsearch.results.tables import params_text
+
+    if as_json:
+        _json(comparison.to_dict())
+        return
+    text = comparison.score_text
+    rows = [
+        (
+            each.name,
+            each.seeds,
+            text(each.score),
+            text(each.spread),
+            each.schedule.label(),
+            params_text(each.params),
+        )
+        for each in comparison.answers
+    ]
+    _table(
+        f"Validation {comparison.metric} on fresh seeds",
+        ("Study", "Seeds", "Mean", "SD", "Answer", ""),
+        *rows,
+    )
+    for sentence in comparison.sentences:
+        _say(sentence.words, command=sentence.command)
+    _say("\n".join(comparison.caveats))
 
 
 def show_studies(statuses: list[dict[str, Any]], as_json: bool) -> None:

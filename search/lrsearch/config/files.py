@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lrsearch.config.keys import digests
 from lrsearch.config.overrides import normalised, override
 from lrsearch.config.settings import Settings, names_a_file, names_data
 from lrsearch.errors import LrsearchError, unknown_name
@@ -22,6 +23,8 @@ class StudyFile:
     name: str
     settings: Settings
     folder: Path
+    keys: dict[str, str]
+    """A digest of each, as the file has it."""
 
     @property
     def task(self) -> str:
@@ -63,6 +66,7 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
         raise LrsearchError(f"There is no study file at {study}. {bundled}")
     try:
         table = normalised(_read_toml(path))
+        keys = digests(table)
         if isinstance(table.get("options"), dict):
             table["options"] = _locate_data(table["options"], path.resolve().parent)
         settings = override(table, overrides or {})
@@ -74,7 +78,7 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
         settings = settings.model_copy(update={"options": _locate_data(settings.options, Path.cwd())})
     except LrsearchError as error:
         raise LrsearchError(f"{path.name}: {error}") from None
-    return StudyFile(path.stem, settings, path.resolve().parent)
+    return StudyFile(path.stem, settings, path.resolve().parent, keys)
 
 
 def _locate_data(options: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from typing import Any
 
 from lrsearch.schedules import Parameter
 
-BATCH_SIZE = "batch_size"
+BATCH_SIZE, WEIGHT_DECAY = "batch_size", "weight_decay"
 
 SETTINGS = {
     "momentum": Parameter("SGD's momentum, or AdamW's first beta", 0.9, 0, 0.999999),
-    "weight_decay": Parameter("Decoupled for AdamW, as in PyTorch", 1e-3, 0, 1000),
+    WEIGHT_DECAY: Parameter("Decoupled for AdamW, as in PyTorch", 1e-3, 0, 1000),
     BATCH_SIZE: Parameter("Examples in an update", 128, 1, 1_000_000, integer=True),
 }
 """But for the batch size, each reaches the optimizers that have an argument of its name."""

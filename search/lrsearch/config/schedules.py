@@ -17,6 +17,11 @@ BASELINES = ("constant", "cosine")
 _KEYS = ("families", "peak", "warmup", "per_epoch", "named")
 
 
+def range_around(rate: float, factor: float = 30) -> Range:
+    """Where to begin when only a usual rate is known."""
+    return Range(max(rate / factor, PEAK.low or 0), min(rate * factor, PEAK.high or 0), log=True)
+
+
 def _read_peak(written: Any) -> Any:
     if written is None:
         return None

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -112,6 +112,47 @@ def position_in(space: Range, value: float) -> float:
     if space.log:
         return math.log(value / space.low) / math.log(space.high / space.low)
     return (value - space.low) / (space.high - space.low)
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def nearest(space: Any, value: Any) -> Any:
+    """What `space` has that is closest to `value`, or else its usual value."""
+    if isinstance(space, Range) and is_number(value):
+        inside = min(max(value, space.low), space.high)
+        return round(inside) if space.integer else inside
+    if isinstance(space, Choice) and value in space.options:
+        return value
+    if isinstance(space, Choice) and all(map(is_number, (value, *space.options))):
+        return min(space.options, key=lambda option: abs(option - value))
+    return usual_value(space)
+
+
+def contains(space: Any, value: Any) -> bool:
+    found = nearest(space, value)
+    if is_number(found) and is_number(value):
+        return math.isclose(found, value, rel_tol=1e-9)
+    return repr(found) == repr(value)
+
+
+def spanning(spaces: Sequence[Any]) -> Any:
+    """One space that holds them all, with the last range's scale and the last one's usual value."""
+    if all(space == spaces[-1] for space in spaces):
+        return spaces[-1]
+    values = [value for space in reversed(spaces) for value in _outline(space)]
+    ranges = [space for space in spaces if isinstance(space, Range)]
+    if not ranges or not all(map(is_number, values)):
+        return Choice(tuple({json.dumps(value): value for value in values}.values()))
+    low, high = min(values), max(values)
+    return Range(low, high, log=ranges[-1].log and low > 0, today=usual_value(spaces[-1]))
+
+
+def _outline(space: Any) -> Sequence[Any]:
+    if isinstance(space, Range):
+        return space.low, space.high
+    return space.options if isinstance(space, Choice) else [space]
 
 
 def reader(check: Check) -> PlainValidator:

@@ -11,10 +11,10 @@ from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, top_
 from lrsearch.dashboard.scatter import MOST_MARKS, peak_figures, progress_figure
 from lrsearch.multiscale.overview import multiscale
 from lrsearch.results.best import Best
+from lrsearch.results.commands import extend_command
 from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Verdict
-from lrsearch.results.wording import extend_command
 from lrsearch.strategy.budget import FIRST_SEEDS
 
 Values = dict[str, Any]

@@ -9,6 +9,7 @@ from lrsearch.jobs.planning import plan_confirmation
 from lrsearch.records.job_keys import is_confirmation, is_searched
 from lrsearch.records.trials import Outcome, Trial
 from lrsearch.results.margin import search_margin
+from lrsearch.store.distributions import storable_beside_others
 from lrsearch.store.roster import Roster
 from lrsearch.store.study import StoredStudy
 from lrsearch.store.writing import fail_trial, start_trial
@@ -67,7 +68,7 @@ class Dispatcher:
         if job is None:
             return None
         # The sampler is slow and the lock is everyone's, so the proposal is made beforehand.
-        seen, proposal = (job, len(self._study.trials)), self._propose(agenda, job)
+        seen, proposal = self._situation(job), self._propose(agenda, job)
         if proposal and not (proposal.values or proposal.is_settled):
             return None
 
@@ -75,15 +76,14 @@ class Dispatcher:
             job = next_job(agenda := self._look(), self.held, last_resort)
             if job is None:
                 return None
-            if (job, len(self._study.trials)) != seen:  # Another worker was first, perhaps with the same.
+            if self._situation(job) != seen:  # Another worker was first, perhaps with the same.
                 proposal = self._propose(agenda, job)
             trial_id = self._start(job, proposal)
         if trial_id is None:
             return self._claim(last_resort) if proposal and proposal.is_settled else None
 
-        self._study.refresh(progress=False)
-        trials = self._study.trials + self._study.confirmation_trials
-        attempts = [trial for trial in trials if trial.job == job.key]
+        agenda = self._look()
+        attempts = (agenda.reruns if is_confirmation(job.key) else agenda.search).attempts[job.key]
         self.held.add(trial_id)
         trial = next(attempt for attempt in attempts if attempt.id == trial_id)
         return Claim(trial, [attempt for attempt in attempts if attempt.id < trial_id])
@@ -104,11 +104,17 @@ class Dispatcher:
 
     def _look(self, *, progress: bool = False) -> Agenda:
         self._study.refresh(progress=progress)
+        if self._sampling.revision != self._study.definition.revision:
+            self._sampling = Sampling(self._study.definition)
         return Agenda(self._study)
+
+    def _situation(self, job: GivenJob | SearchJob) -> object:
+        """What a proposal is made for."""
+        return job, len(self._study.trials), self._study.definition.revision
 
     def _abandoned(self, agenda: Agenda) -> list[tuple[Trial, Outcome, str]]:
         roster, found = self._roster, []
-        for trial in agenda.search.under_way + agenda.reruns.under_way:
+        for trial in (agenda.search.under_way | agenda.reruns.under_way).values():
             if trial.worker == roster.me.number:
                 # Also a trial whose start was stored although the database reported an error.
                 if trial.id not in self.held:
@@ -143,4 +149,6 @@ class Dispatcher:
             job = GivenJob(job.key, space.spec(proposal.values, seed, length))
         log = study.open_reruns() if is_confirmation(job.key) else study.search
         searched = space.searched(job.spec) if is_searched(job.key) else {}
+        if study.definition.revision:
+            searched = storable_beside_others(study.database, log.study_id, searched)
         return start_trial(study.database, log.study_id, job.key, job.spec, searched, self._roster.me)

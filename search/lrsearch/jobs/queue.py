@@ -208,7 +208,10 @@ class JobQueue:
         judged = [
             job for job in news if job_keys.may_prune(job.key) and job.rounds < last and not job.spec.length
         ]
-        numbers = self._stopping.to_prune(self._study.trials, [job.live for job in judged]) if judged else ()
+        if self._stopping.revision != self._study.definition.revision:
+            self._stopping = Stopping(self._study.definition)
+        ledger = self._study.search.ledger
+        numbers = self._stopping.to_prune(ledger, [job.live for job in judged]) if judged else ()
         for job in news:
             job.judged, job.pruned = job.rounds, job in judged and job.live.number in numbers
         if time.monotonic() > self._looked_at + LOOK_SECONDS:

@@ -1,6 +1,6 @@
 """A job is one run that a study owes. Its key, `KIND/...`, says why it is run.
 
-named/NAME              a schedule from `[schedules.named]`
+named/NAME              a schedule from `[schedules.named]`; named:N/NAME once the name has meant another
 sampled/N               the sampler's choice
 baseline/NAME/N         the model's choice among one baseline's schedules
 probe/lowest            the lowest peak of the range, once all else has diverged
@@ -11,7 +11,7 @@ Stored studies may also have `sweep` and `rematch`, which are baselines, and `op
 
 
 def kind_of(job: str) -> str:
-    return job.partition("/")[0]
+    return job.partition("/")[0].partition(":")[0]
 
 
 def schedule_name(job: str) -> str | None:

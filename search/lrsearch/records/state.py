@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from lrsearch.records.definition import StudyDefinition
-from lrsearch.records.trials import Trial
+from lrsearch.records.ledger import Ledger
 
 RISK = 0.05
 """Of any false claim in one confirmation, over all its comparisons and looks."""
@@ -27,6 +27,8 @@ class Confirmation:
     """The seeds of each candidate that the last look did not need, by its number."""
     final_for: dict[str, Any] | None = None
     """The settings under which no further look is due."""
+    revision: int = 0
+    """Of the question for which the candidates were chosen."""
 
     def seeds_of(self, candidate: int) -> int:
         return self.dropped.get(str(candidate), self.seeds)
@@ -67,7 +69,5 @@ class StudyState(Protocol):
     decisions: Decisions
 
     @property
-    def trials(self) -> list[Trial]: ...
-
-    @property
-    def confirmation_trials(self) -> list[Trial]: ...
+    def ledgers(self) -> tuple[Ledger, Ledger]:
+        """Of the search and of the confirmation."""

@@ -1,6 +1,5 @@
 """Trials as they are stored."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -85,8 +84,13 @@ class Trial(AccuracyNames):
     def spec(self) -> RunSpec:
         stored = self.attributes
         # A setting that the trial does not list could not be varied when it ran.
-        params = self.study.settings.training.values | {name: stored[name] for name in stored["params"]}
+        params = self.study.first_settings.training.values | {name: stored[name] for name in stored["params"]}
         return RunSpec(Schedule.parse(stored["schedule"]), stored["seed"], params, stored.get("short_length"))
+
+    @cached_property
+    def is_eligible(self) -> bool:
+        """Whether it lies within the study's question as that now is. Any other only guides the search."""
+        return not self.study.revision or self.study.admits(self.spec, self.name)
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -233,9 +237,3 @@ class Trial(AccuracyNames):
         """When it started and when it last reported, in seconds since 1970."""
         started = self.attributes["started"]
         return started, max(started, self.attributes.get("history", {}).get("updated", started))
-
-
-def ranked(trials: Iterable[Trial], sign: int) -> list[Trial]:
-    """The finished trials, best first. Of equals, the earlier comes first."""
-    scored = [(-sign * trial.score, trial.number, trial) for trial in trials if trial.score is not None]
-    return [trial for _, _, trial in sorted(scored)]

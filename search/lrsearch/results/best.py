@@ -21,6 +21,11 @@ class Best(AccuracyNames):
         if summary.top is None:
             counts = counts_text(summary.counts)
             problem = f"The study {summary.study.name!r} has no finished trial yet: {counts}."
+            if summary.counts["finished"]:
+                problem = (
+                    f"The study {summary.study.name!r} has no finished trial within what it searches now."
+                )
+                problem = " ".join([problem, *summary.notes])
             if summary.last_failure:
                 problem += f"\nThe last failure: {summary.last_failure.failure}"
             raise LrsearchError(problem)
@@ -36,7 +41,8 @@ class Best(AccuracyNames):
         )
         self.spent = summary.agenda.spent
         """All the study's training, in full runs, retries aside."""
-        self.spending = summary.spending
+        self.notes = summary.notes
+        """On the budget, and on what else has guided the search. A verdict has them among its caveats."""
         self.reason = summary.reason
         self.score_text = summary.score_text
         """Writes a score with the digits that tell this study's apart."""

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from statistics import fmean
+from typing import Literal
 
 from lrsearch.errors import LrsearchError
 from lrsearch.records.state import Confirmation
 from lrsearch.records.trials import FAULTS, RUINED, Outcome, Trial
 from lrsearch.results import learning, wording
+from lrsearch.results.commands import extend_command
 from lrsearch.results.leaderboard import Place, leaderboard
 from lrsearch.results.margin import default_margin
 from lrsearch.results.scores import ScoreFormat
@@ -67,14 +69,14 @@ class Summary:
 
     @cached_property
     def top(self) -> Trial | None:
-        """The best single trial: the same as Optuna's `best_trial`."""
+        """The best single trial: Optuna's `best_trial`, unless a changed question has left that outside."""
         ranking = self.agenda.ranking
         if len(ranking) < 2 or ranking[0].score != ranking[1].score:
             return ranking[0] if ranking else None
         # Optuna leaves a tie to the database's row order, so only Optuna can say whom it picks.
         with self.study.database.explaining():
             number = self.study.database.storage.get_best_trial(self.study.search.study_id).number
-        return next((trial for trial in ranking if trial.number == number), ranking[0])
+        return next((t for t in ranking if t.number == number and t.score == ranking[0].score), ranking[0])
 
     @property
     def recommended(self) -> Trial | None:
@@ -101,6 +103,34 @@ class Summary:
         spent = f"The study has spent {round(self.agenda.spent, 1):g} of its budget of {budget:g} runs."
         early = " The search stopped early, as more trials were unlikely to gain the margin."
         return spent + early * self.agenda.order.is_settled
+
+    @property
+    def unsearched(self) -> str | None:
+        """What to do about new ranges that the study's total has left no room for."""
+        widened_at, settings = self.definition.widened_at, self.definition.settings
+        if widened_at is None or self.agenda.search_left or not settings.trials:
+            return None
+        if self.agenda.order.is_settled or any(not trial.name for trial in self.study.trials[widened_at:]):
+            return None
+        total: Literal["budget", "trials"] = "budget" if settings.budget else "trials"
+        more = extend_command(self.study, total, 2 * math.ceil(settings.budget or settings.trials))
+        return f"No trial has run since the ranges or families changed. To search them: {more}"
+
+    @cached_property
+    def other_evidence(self) -> list[str]:
+        """Sentences on what has guided the search, but cannot be its answer."""
+        found, carried = [], self.definition.carried
+        if outside := sum(not trial.is_eligible for trial in self.agenda.search.results.values()):
+            found.append(
+                f"{outside} earlier trial(s) lie outside what is searched now, and only guide the search."
+            )
+        if carried:
+            found.append(f"The search was guided by {len(carried.runs)} run(s) of the study {carried.name}.")
+        return found
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.other_evidence, *filter(None, [self.spending, self.unsearched])]
 
     @property
     def reason(self) -> str:
@@ -174,17 +204,16 @@ class Summary:
         decision = None
         if not (self.on_test_data or self.nothing_learnt):
             decision = decide(candidates, task.sign, margin, confirmed.next_risk())
-        headline, caveats = "No verdict", []
+        headline, caveats, stale = "No verdict", [], self.agenda.verdict_is_stale
         if decision:
             words = wording.Wording(
-                decision, candidates, self.study, margin, self.score_text, self.agenda.spent
+                decision, candidates, self.study, margin, self.score_text, self.agenda.spent, stale
             )
             headline, sentences, caveats = words.headline(), list(words.sentences()), list(words.caveats())
         elif self.nothing_learnt:
             sentences = [Sentence(self.nothing_learnt)]
         else:
             sentences = [wording.ON_TEST_DATA if self.on_test_data else wording.NONE_FINISHED]
-        stale = self.agenda.verdict_is_stale
         return Verdict(
             candidates=tuple(candidates),
             seeds=confirmed.seeds,
@@ -193,7 +222,7 @@ class Summary:
             headline=headline,
             stale=stale,
             sentences=(wording.STALE, *sentences) if stale else tuple(sentences),
-            caveats=tuple(filter(None, [*caveats, self.spending])),
+            caveats=(*caveats, *self.notes),
         )
 
     def trial(self, number: int) -> Trial:

@@ -156,7 +156,7 @@ class Verdict:
     """None if no run finished or learnt anything, or if the runs were scored on the test data."""
     headline: str
     stale: bool
-    """The search has been extended since these candidates were chosen."""
+    """The search has been extended or changed since these candidates were chosen."""
     sentences: tuple[Sentence, ...]
     """What was found, in plain words."""
     caveats: tuple[str, ...]
@@ -186,6 +186,34 @@ def in_order(candidates: Sequence[Candidate], sign: int) -> list[Candidate]:
     return sorted(candidates, key=rank)
 
 
+def metric_step(candidates: Sequence[Candidate]) -> float:
+    has_noise = not all(c.ignores_seed for c in candidates if c.scores)
+    return coarseness(score for c in candidates for score in c.scores.values()) if has_noise else 0.0
+
+
+def paired_gain(
+    candidate: Candidate,
+    baseline: Candidate,
+    sign: int,
+    pairs: int,
+    margin: float,
+    step: float,
+    next_risk: float,
+) -> Gain | None:
+    """One of so many `pairs`. None if the two finished fewer than two seeds in common."""
+    shared = sorted(candidate.scores.keys() & baseline.scores.keys())
+    if len(shared) < 2:
+        return None
+    differences = [sign * (candidate.scores[seed] - baseline.scores[seed]) for seed in shared]
+    risk = min(candidate, baseline, key=lambda each: (each.seeds, each.risk)).risk
+    gain = measure_gain(differences, pairs, margin, step, risk, next_risk)
+    if not gain.seeds_needed:
+        return gain
+    # As many of the new seeds may be ruined as of the old.
+    needed = math.ceil(gain.seeds_needed * min(candidate.seeds, baseline.seeds) / len(shared))
+    return replace(gain, seeds_needed=needed if needed <= MOST_SEEDS else None)
+
+
 def decide(
     candidates: Sequence[Candidate], sign: int, margin: float, next_risk: float = RISK
 ) -> Decision | None:
@@ -196,18 +224,10 @@ def decide(
     # The winner is picked after seeing the scores, so every pair that might have been reported counts.
     possible = sum(c.is_baseline for c in order)
     pairs = possible * (len(order) - possible) + math.comb(possible, 2)
-    has_noise = not all(c.ignores_seed for c in order if c.scores)
-    step = coarseness(score for c in order for score in c.scores.values()) if has_noise else 0.0
+    step = metric_step(order)
 
     def compare(candidate: Candidate, baseline: Candidate) -> Comparison:
-        shared = sorted(candidate.scores.keys() & baseline.scores.keys())
-        differences = [sign * (candidate.scores[seed] - baseline.scores[seed]) for seed in shared]
-        risk = min(candidate, baseline, key=lambda each: each.seeds).risk
-        gain = measure_gain(differences, pairs, margin, step, risk, next_risk) if len(shared) > 1 else None
-        if gain and gain.seeds_needed:  # As many of the new seeds may be ruined as of the old.
-            needed = math.ceil(gain.seeds_needed * min(candidate.seeds, baseline.seeds) / len(shared))
-            gain = replace(gain, seeds_needed=needed if needed <= MOST_SEEDS else None)
-        return Comparison(baseline, gain)
+        return Comparison(baseline, paired_gain(candidate, baseline, sign, pairs, margin, step, next_risk))
 
     baselines = sorted(_best_known(order), key=lambda c: c.complexity)
     comparisons = tuple(compare(winner, baseline) for baseline in baselines if baseline is not winner)

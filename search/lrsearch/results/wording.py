@@ -1,32 +1,30 @@
 """The verdict in plain words."""
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from lrsearch.config.params import usual_values
 from lrsearch.config.runs import RunSpec
-from lrsearch.config.settings import MOST_SEEDS, names_a_file
+from lrsearch.config.settings import MOST_SEEDS
 from lrsearch.config.spaces import position_in
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.records.trials import RUINED, Outcome
+from lrsearch.results.commands import extend_command
 from lrsearch.results.comparison import Finding, Gain
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.tables import params_text
 from lrsearch.results.verdict import Candidate, Comparison, Decision, Sentence
 from lrsearch.schedules import Range
-from lrsearch.store.address import parse_storage
 from lrsearch.store.study import StoredStudy
+from lrsearch.strategy.budget import FIRST_SEEDS
 
 FEWEST_FOR_A_BASELINE = 2
 EDGE = 0.05
 """A value within this share of a range's end is at its edge."""
 
 STALE = Sentence(
-    "This verdict is stale: the search has been extended since. The next confirmation replaces it."
+    "This verdict is stale: the search has been extended or changed since. The next confirmation replaces it."
 )
 ON_TEST_DATA = Sentence("No verdict: these schedules were scored on the test data, which chooses nothing.")
 COVERAGE = (
@@ -35,17 +33,16 @@ COVERAGE = (
 NONE_FINISHED = Sentence("No verdict: no confirmation run finished.")
 
 
-def extend_command(study: StoredStudy, total: Literal["seeds", "budget"], value: int) -> str:
-    """The command that gives `study` a new total. It names the storage, but never a password."""
-    if study.settings.is_from_tune:
-        given = f"budget={value}" if total == "budget" else f'overrides={{"confirm.seeds": {value}}}'
-        return f"lrsearch.tune(..., {given})"
-    words = ["lrsearch", "extend", study.name, f"--{total}", str(value)]
-    if names_a_file(study.settings.task):
-        words += ["--task", study.settings.task]
-    if study.database.url != parse_storage(None):
-        words += ["--storage", str(study.database)]
-    return shlex.join(words)
+def gain_text(gain: Gain, score_text: ScoreFormat) -> str:
+    mean, low, high = (score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
+    return f"a gain of {mean} (95% interval {low} to {high})"
+
+
+def ruin_caveats(candidates: Sequence[Candidate]) -> Iterator[str]:
+    for candidate in candidates:
+        for verb, seeds in (("diverged", candidate.diverged), ("died", candidate.dead)):
+            if seeds:
+                yield f"{_called(candidate)} {verb} on {seeds} seed(s), which its mean omits."
 
 
 @dataclass(frozen=True)
@@ -58,6 +55,7 @@ class Wording:
     margin: float
     score_text: ScoreFormat
     spent: float
+    is_stale: bool
 
     def headline(self) -> str:
         recommended, unclear = self.decision.recommended, self.decision.unclear
@@ -89,15 +87,12 @@ class Wording:
 
     def caveats(self) -> Iterator[str]:
         decision, study = self.decision, self.study
-        for candidate in self.candidates:
-            for verb, seeds in (("diverged", candidate.diverged), ("died", candidate.dead)):
-                if seeds:
-                    yield f"{_called(candidate)} {verb} on {seeds} seed(s), which its mean omits."
+        yield from ruin_caveats(self.candidates)
         yield from self._unconfirmed_rates()
         yield from self._guessed_params()
         if study.settings.loop and all(candidate.ignores_seed for candidate in self.candidates):
             yield "The seed changed no score. If the function has random parts, draw them from trial.seed."
-        searched = [trial for trial in study.trials if trial.name is None]
+        searched = [trial for trial in study.trials if trial.name is None and trial.is_eligible]
         finished = Counter(trial.group for trial in searched if trial.score is not None)
         for name in (c.baseline.name for c in decision.comparisons if not c.baseline.is_named):
             if finished[name] < FEWEST_FOR_A_BASELINE:
@@ -111,7 +106,8 @@ class Wording:
                 for name, end, limit in edges(study.definition, trial.spec):
                     yield (
                         f"Trial {trial.number}'s {name} is at the {end} edge of its range ({limit:g}): "
-                        "a wider range may hold something better."
+                        "a wider range may hold something better, and the study keeps its trials if you "
+                        "widen it."
                     )
         if decision.comparisons:
             yield COVERAGE
@@ -145,13 +141,9 @@ class Wording:
             )
             against = _as_baseline(self.decision.winner)
             yield Sentence(
-                f"Against {against}, {_called(runner_up.candidate)} has {self._gain(runner_up.gain)}. "
-                f"{outlook}"
+                f"Against {against}, {_called(runner_up.candidate)} has "
+                f"{gain_text(runner_up.gain, self.score_text)}. {outlook}"
             )
-
-    def _gain(self, gain: Gain) -> str:
-        mean, low, high = (self.score_text(value, signed=True) for value in (gain.mean, gain.low, gain.high))
-        return f"a gain of {mean} (95% interval {low} to {high})"
 
     def _finding(self, comparison: Comparison) -> Sentence:
         winner, recommended = self.decision.winner, self.decision.recommended
@@ -161,7 +153,7 @@ class Wording:
             return Sentence(f"{found}: they finished fewer than two seeds in common.")
         if gain.finding is Finding.EQUIVALENT:
             found += f" within {self.margin:.3g}"
-        found += f", with {self._gain(gain)}"
+        found += f", with {gain_text(gain, self.score_text)}"
 
         if (
             gain.finding is Finding.EQUIVALENT
@@ -190,14 +182,21 @@ class Wording:
         """Why a named schedule is no candidate."""
         entered = {candidate.number for candidate in self.candidates}
         rivals = [trial for trial in self.study.trials if trial.number in entered]
-        for trial in self.study.trials:
-            if trial.name is None or trial.number in entered:
+        latest = {trial.name: trial for trial in self.study.trials if trial.name and trial.is_eligible}
+        for name in self.study.settings.schedules.named:
+            trial = latest.get(name)
+            if trial and trial.number in entered:
                 continue
-            if trial.outcome in RUINED:
+            if trial and trial.outcome in RUINED:
                 verb = "died" if trial.outcome is Outcome.DEAD else "diverged"
-                yield Sentence(f"Your schedule {trial.name} {verb} in its first run, and was not compared.")
-            elif trial.score is not None and (twin := next(filter(trial.is_same_run, rivals), None)):
-                yield Sentence(f"Your schedule {trial.name} has the same rates as {twin.name or twin.group}.")
+                yield Sentence(f"Your schedule {name} {verb} in its first run, and was not compared.")
+            elif (
+                trial and trial.score is not None and (twin := next(filter(trial.is_same_run, rivals), None))
+            ):
+                yield Sentence(f"Your schedule {name} has the same rates as {twin.name or twin.group}.")
+            elif self.study.settings.budget and not self.is_stale and (not trial or trial.score is not None):
+                command = extend_command(self.study, "budget", math.ceil(self.spent + 1 + FIRST_SEEDS))
+                yield Sentence(f"The budget had no room to compare your schedule {name}:", command)
 
     def _costs(self) -> Iterator[Sentence]:
         """The best candidate with the study's technique beside the best without, whichever has won."""
@@ -212,13 +211,16 @@ class Wording:
 
     def _guessed_params(self) -> Iterator[str]:
         """A gain over the user's schedule may be owed to a value that the user never trained with."""
-        if any(comparison.baseline.is_named for comparison in self.decision.comparisons):
-            for param in self.study.settings.run_params():
-                if param.is_shared and isinstance(param.space, Range) and param.space.today is None:
-                    yield (
-                        f"Your own schedule ran with {params_text(usual_values([param]))}, the middle of its "
-                        "range. A range's key `today` gives it the value that you use."
-                    )
+        named = [each.baseline for each in self.decision.comparisons if each.baseline.is_named]
+        for param in self.study.definition.first_settings.run_params() if named else ():
+            if param.is_shared and _is_guessed(param.space, self._space_now(param.name)):
+                yield (
+                    f"Your own schedule ran with {params_text({param.name: named[0].params[param.name]})}, "
+                    "the middle of its range. A range's key `today` gives it the value that you use."
+                )
+
+    def _space_now(self, name: str) -> object:
+        return next(param.space for param in self.study.settings.run_params() if param.name == name)
 
     def _unconfirmed_rates(self) -> Iterator[str]:
         """In a study of format 1, the controllers of each confirmation run acted anew."""
@@ -240,6 +242,10 @@ def edges(definition: StudyDefinition, spec: RunSpec) -> Iterator[tuple[str, str
                 yield param.name, "lower", space.low
             elif position >= 1 - EDGE and space.high != param.limits[1]:
                 yield param.name, "upper", space.high
+
+
+def _is_guessed(*spaces: object) -> bool:
+    return all(isinstance(space, Range) and space.today is None for space in spaces)
 
 
 def _as_baseline(candidate: Candidate) -> str:

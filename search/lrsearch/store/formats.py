@@ -1,7 +1,7 @@
 """The versions of what a study stores, and the way from each to the next.
 
 Reading changes nothing in the database. A definition is stored in today's format by its next write, and a
-trial that has ended is never written again.
+trial that has ended keeps its values and attributes for good.
 """
 
 from typing import Any

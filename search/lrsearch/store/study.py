@@ -8,8 +8,11 @@ from typing import Any, Self
 from lrsearch.config.runs import confirmation_seed
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError, unknown_name
+from lrsearch.records.carried import Carried
+from lrsearch.records.changes import changed, searches_elsewhere
 from lrsearch.records.definition import StudyDefinition, TaskSummary
 from lrsearch.records.job_keys import is_confirmation
+from lrsearch.records.ledger import Ledger
 from lrsearch.records.state import Confirmation, Decisions
 from lrsearch.records.trials import RESULTS, Trial
 from lrsearch.schedules import Range
@@ -30,6 +33,7 @@ class StoredStudy:
         self.name = name
         self._id = tables.study_ids(database)[name]
         self.reruns: TrialLog | None = None
+        self._logs: list[TrialLog] = []
         self.decisions = Decisions()
         self._attributes: dict[str, Any] = {}
         self._refresh_definition()
@@ -50,7 +54,13 @@ class StoredStudy:
 
     @classmethod
     def create(
-        cls, database: Database, name: str, settings: Settings, task: TaskSummary, peak: float | Range
+        cls,
+        database: Database,
+        name: str,
+        settings: Settings,
+        task: TaskSummary,
+        peak: float | Range,
+        carried: Carried | None = None,
     ) -> Self:
         """Create the study, unless another process has just done so."""
         database.create_tables()
@@ -64,7 +74,7 @@ class StoredStudy:
                 _set_leftover_aside(database, leftover, name + CONFIRM_SUFFIX)
             study_id = _empty_study(database, name, task)
             definition = StudyDefinition(
-                uuid.uuid4().hex, settings, task, peak, settings.schedules.has_every_family
+                uuid.uuid4().hex, settings, task, peak, settings.schedules.has_every_family, carried=carried
             )
             _write_definition(database, study_id, definition)
         return cls(database, name)
@@ -81,6 +91,10 @@ class StoredStudy:
     def confirmation_trials(self) -> list[Trial]:
         return self.reruns.trials if self.reruns else []
 
+    @property
+    def ledgers(self) -> tuple[Ledger, Ledger]:
+        return self.search.ledger, self.reruns.ledger if self.reruns else Ledger(self.definition)
+
     def refresh(self, *, progress: bool = True) -> None:
         self._refresh_definition()
         self.search.refresh(progress=progress)
@@ -89,18 +103,27 @@ class StoredStudy:
             self.reruns.refresh(progress=progress)
 
     def adjust(
-        self, settings: Settings | None, insisted: Collection[str] = (), task: TaskSummary | None = None
+        self,
+        settings: Settings | None,
+        insisted: Collection[str] = (),
+        task: TaskSummary | None = None,
+        filed: dict[str, str] | None = None,
     ) -> None:
-        """Adopt the budget, confirmation and fault settings of any `settings`, and refuse any other change.
+        """Adopt the question and the totals of any `settings`, as `changed` has it.
 
         A study that has no fingerprint takes `task`, which must have been shown to be what it trains.
         """
-        if settings:
-            self.definition.check_settings(self.name, settings)
         with self.database.lock():
             self._part_from_original()
             self.link_reruns()
-            definition = self.definition.adjusted(settings, insisted) if settings else self.definition
+            definition = self.definition
+            if settings:
+                definition = changed(definition, self.name, settings, insisted, filed)
+            if searches_elsewhere(self.settings, definition.settings):
+                definition = replace(
+                    definition, widened_at=self.trials[-1].number + 1 if self.trials else None
+                )
+                self.record(settled=None)
             if task and definition.task.fingerprint is None:
                 definition = replace(definition, task=task)
             if definition != self.definition:
@@ -138,7 +161,7 @@ class StoredStudy:
             self.reruns = self._log(study_id)
         return self.reruns
 
-    def record(self, **decisions: Confirmation | float) -> None:
+    def record(self, **decisions: Confirmation | float | None) -> None:
         """Store fields of `Decisions`. The caller holds the lock."""
         for name, value in decisions.items():
             plain = asdict(value) if isinstance(value, Confirmation) else value
@@ -170,7 +193,8 @@ class StoredStudy:
             storage.create_new_trial(self.open_reruns().study_id, copy)
 
     def _log(self, study_id: int) -> TrialLog:
-        return TrialLog(self.database, study_id, self.definition)
+        self._logs.append(TrialLog(self.database, study_id, self.definition))
+        return self._logs[-1]
 
     def _find_reruns(self) -> TrialLog | None:
         owners = tables.attribute_by_study(self.database, CONFIRMS)
@@ -201,7 +225,10 @@ class StoredStudy:
         if not is_ours(stored) or (self._attributes and stored["id"] != self.definition.id):
             raise LrsearchError(f"The study {self.name!r} has been deleted or renamed.")
         if attributes != self._attributes:
-            self.definition = StudyDefinition.from_dict(upgraded_definition(stored))
+            if stored != self._attributes.get(DEFINITION):
+                self.definition = StudyDefinition.from_dict(upgraded_definition(stored))
+                for log in self._logs:
+                    log.redefine(self.definition)
             found: dict[str, Any] = {
                 each.name: attributes.get(f"{DEFINITION}:{each.name}") for each in fields(Decisions)
             }

@@ -20,6 +20,9 @@ _epochs = table(
     "trial_system_attributes",
     *map(column, ("trial_system_attribute_id", "trial_id", "key", "value_json")),
 )
+_params = table(
+    "trial_params", *map(column, ("param_id", "trial_id", "param_name", "param_value", "distribution_json"))
+)
 _EPOCH = "lrsearch:epoch:"
 
 # In the SQL itself, since PostgreSQL does not compare its enums with a parameter of type text.
@@ -31,6 +34,9 @@ _ADD_STEP = text(
 _ADD_EPOCH = text(
     'INSERT INTO trial_system_attributes (trial_id, "key", value_json) VALUES (:trial, :key, :value) '
     'ON CONFLICT (trial_id, "key") DO NOTHING'
+)
+_REWRITE_PARAM = text(
+    "UPDATE trial_params SET param_value = :value, distribution_json = :distribution WHERE param_id = :row"
 )
 _SET_ATTRIBUTE = text(
     'INSERT INTO trial_user_attributes (trial_id, "key", value_json) VALUES (:trial, :key, :value) '
@@ -128,11 +134,16 @@ def epoch_rows(database: Database, after: Mapping[int, int]) -> dict[int, dict[i
 def trial_rows(
     database: Database, study_id: int, first: int, running: Collection[int], *, progress: bool
 ) -> list[TrialRow]:
-    """The trials numbered `first` and up, and those in `running`: all with `progress`, or else the ended."""
-    known: ColumnElement[bool] = _trials.c.number.in_(running)
+    """By their ids, the trials from `first` on, and those `running`: all with `progress`, or else the ended.
+
+    Within a study, ids rise in the order in which trials appear.
+    """
+    known: ColumnElement[bool] = _trials.c.trial_id.in_(running)
     if not progress:
         known &= _trials.c.state != _RUNNING
-    wanted = (_trials.c.study_id == study_id, or_(_trials.c.number >= first, known))
+    # The plain bound lets the database skip all the older trials.
+    recent = _trials.c.trial_id >= min([first, *running])
+    wanted = (_trials.c.study_id == study_id, recent, or_(_trials.c.trial_id >= first, known))
     states = select(_trials.c.trial_id, _trials.c.number, _trials.c.state).where(*wanted).order_by("number")
     attributes = select(_trial_attributes).where(_trial_attributes.c.trial_id == _trials.c.trial_id, *wanted)
     with database.connect() as connection:
@@ -142,6 +153,24 @@ def trial_rows(
             if trial_id in rows:
                 rows[trial_id].attributes[key] = json.loads(value)
     return list(rows.values())
+
+
+def param_rows(
+    database: Database, study_id: int, name: str, most: int | None = None
+) -> list[tuple[int, float, str]]:
+    """Of one parameter: each row's id, its value as Optuna codes it, and its distribution."""
+    query = select(_params.c.param_id, _params.c.param_value, _params.c.distribution_json).where(
+        _params.c.param_name == name, _params.c.trial_id == _trials.c.trial_id, _trials.c.study_id == study_id
+    )
+    with database.connect() as connection:
+        return [(row, value, text) for row, value, text in connection.execute(query.limit(most))]
+
+
+def rewrite_params(database: Database, values: Mapping[int, float], distribution: str) -> None:
+    """In one transaction. `values` are by the id of their row."""
+    rows = [{"row": row, "value": value, "distribution": distribution} for row, value in values.items()]
+    with database.connect() as connection, connection.begin():
+        connection.execute(_REWRITE_PARAM, rows)
 
 
 def update_running(database: Database, updates: Mapping[int, Update]) -> set[int]:

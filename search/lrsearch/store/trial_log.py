@@ -1,9 +1,11 @@
 """Reading trials back from the database."""
 
+from dataclasses import replace
 from typing import Any
 
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.records.epochs import as_curves
+from lrsearch.records.ledger import Ledger
 from lrsearch.records.trials import Outcome, Trial
 from lrsearch.store import tables
 from lrsearch.store.database import Database
@@ -16,20 +18,30 @@ class TrialLog:
     def __init__(self, database: Database, study_id: int, definition: StudyDefinition) -> None:
         self.study_id = study_id
         self.trials: list[Trial] = []
+        self.ledger = Ledger(definition)
         self._database = database
         self._definition = definition
         self._by_number: dict[int, Trial] = {}
-        self._running: set[int] = set()
         self._first_unseen = 0
         self._last_rows: dict[int, int] = {}
         """For each running trial's id, the last of its epochs' rows that has been read."""
 
+    def redefine(self, definition: StudyDefinition) -> None:
+        self._definition = definition
+        self._by_number = {
+            number: replace(trial, study=definition) for number, trial in self._by_number.items()
+        }
+        self.trials = list(self._by_number.values())
+        self.ledger = Ledger(definition).after(self.trials)
+
     def refresh(self, *, progress: bool = True) -> None:
         """Without `progress`, running trials keep the curves that they had, which spares most of the work."""
-        running = self._running
+        running = list(self.ledger.under_way)
         rows = tables.trial_rows(
             self._database, self.study_id, self._first_unseen, running, progress=progress
         )
+        if not rows:
+            return
         # Trials that someone added through Optuna itself have no job, and take no part.
         ours = [row for row in rows if "job" in row.attributes]
         # A trial's epochs are rows of their own until it has a result, and then one attribute.
@@ -45,9 +57,8 @@ class TrialLog:
             self._by_number[row.number] = trial
             if trial.outcome is not Outcome.RUNNING:
                 self._last_rows.pop(row.id, None)
-        seen = running | {row.number for row in ours}
-        self._running = {number for number in seen if self._by_number[number].outcome is Outcome.RUNNING}
-        self._first_unseen = max([self._first_unseen, *(row.number + 1 for row in rows)])
+        self._first_unseen = max([self._first_unseen, *(row.id + 1 for row in rows)])
+        self.ledger = self.ledger.after(self._by_number[row.number] for row in ours)
         # A new list each time, so that another thread may keep reading the old one.
         self.trials = list(self._by_number.values())
 

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from lrsearch.config.schedules import BASELINES
-from lrsearch.records.ledger import Ledger
 from lrsearch.records.state import Confirmation, StudyState
-from lrsearch.records.trials import Trial, ranked
-from lrsearch.strategy.budget import shares_of
+from lrsearch.records.trials import Trial
+from lrsearch.strategy.budget import shared_anew, shares_of
 from lrsearch.strategy.search_order import SearchOrder
 
 
@@ -36,9 +35,11 @@ class Agenda:
         self.definition, self.decisions = study.definition, study.decisions
         self.confirmed = study.decisions.confirmed
         self._settings = settings = study.definition.settings
-        self.search = Ledger(study.trials, settings.faults.retries)
-        self.reruns = Ledger(study.confirmation_trials, settings.faults.retries)
+        self.search, self.reruns = study.ledgers
+        self.ranking = self.search.ranking
         self.shares = shares_of(settings, is_confirmed=self.confirmed is not None)
+        if (left := self._left_when_widened()) is not None:
+            self.shares = shared_anew(self.shares, left)
 
     @cached_property
     def order(self) -> SearchOrder:
@@ -46,13 +47,10 @@ class Agenda:
         return SearchOrder(self.definition, self.search, self.shares, self.decisions, others)
 
     @cached_property
-    def ranking(self) -> list[Trial]:
-        return ranked(self.search.results.values(), self.definition.task.sign)
-
-    @cached_property
     def results(self) -> list[Trial]:
         """The ranking, and after it the pruned, short and ruined trials."""
-        return self.ranking + [trial for trial in self.search.results.values() if trial.score is None]
+        others = (trial for trial in self.search.results.values() if trial.score is None)
+        return self.ranking + [trial for trial in others if trial.is_eligible]
 
     @property
     def spent(self) -> float:
@@ -75,8 +73,7 @@ class Agenda:
     def plan(self) -> Confirmation | None:
         """The look that has been planned for the search as it has ended."""
         plan = self.decisions.plan or self.confirmed
-        is_current = plan and not self.search_left and plan.search_results == len(self.search.results)
-        return plan if is_current else None
+        return plan if plan and self._is_current(plan) else None
 
     @property
     def terms(self) -> dict[str, Any]:
@@ -132,10 +129,22 @@ class Agenda:
 
     @property
     def verdict_is_stale(self) -> bool:
-        """Whether the search has grown since the finalists were chosen."""
-        if self.confirmed is None:
-            return False
-        return bool(self.search_left) or self.confirmed.search_results != len(self.search.results)
+        """Whether the search has grown, or the question has changed, since the finalists were chosen."""
+        return self.confirmed is not None and not self._is_current(self.confirmed)
+
+    def _is_current(self, plan: Confirmation) -> bool:
+        chosen_from = plan.search_results, plan.revision
+        return not self.search_left and chosen_from == (len(self.search.results), self.definition.revision)
+
+    def _left_when_widened(self) -> float | None:
+        """Of the budget, if a confirmed study has been widened, until what that brings has been confirmed."""
+        widened_at, budget = self.definition.widened_at, self._settings.budget
+        if widened_at is None or budget is None or self.confirmed is None:
+            return None
+        older = [trial for trial in self.search.results.values() if trial.number < widened_at or trial.name]
+        if len(older) < self.confirmed.search_results:
+            return None
+        return budget - self.decisions.checks - self.reruns.spent - sum(trial.cost for trial in older)
 
     @cached_property
     def _planned_left(self) -> int:

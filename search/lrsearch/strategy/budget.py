@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lrsearch.config.schedules import BASELINES
@@ -46,6 +46,13 @@ def shares_of(settings: Settings, *, is_confirmed: bool = False) -> Shares:
     if places < min(2, wanted) or reserved < 2 * places:
         return Shares(0, 0, {})
     return Shares(reserved, places, dict(list(baselines.items())[: max(0, places - named - 1)]))
+
+
+def shared_anew(shares: Shares, left: float) -> Shares:
+    """Of what is `left` for a changed question. The candidates that stay have their seeds already."""
+    return (
+        replace(shares, reserved=min(max(left / 2, FIRST_SEEDS), _MOST_RESERVED)) if shares.places else shares
+    )
 
 
 def short_length(definition: StudyDefinition) -> int | None:

@@ -16,25 +16,46 @@ _MOST_GROWTH = 4
 
 def first_look(agenda: Agenda, order: Sequence[Trial]) -> Confirmation:
     """`order` has the finished trials by their predicted score."""
-    settings, results, done = agenda.definition.settings, len(agenda.search.results), agenda.confirmed
-    candidates = sorted(trial.number for trial in _candidates(agenda, order))
-    if done and set(candidates) <= set(done.candidates) and (candidates == done.candidates or agenda.plan):
-        # It is the same question, so its runs and its looks still count.
-        return replace(done, search_results=results, final_for=None)
-    new = Confirmation(candidates, 0, results)
-    seeds = settings.confirm.seeds
-    if settings.budget is not None:
-        affordable = (
-            count
-            for count in range(min(seeds, FIRST_SEEDS), 1, -1)
-            if _cost(agenda, new, candidates, count) <= agenda.affordable
-        )
-        seeds = next(affordable, 0) if agenda.shares.places else 0
-    if not seeds and done and not agenda.verdict_is_stale:
-        return replace(done, final_for=agenda.terms)
-    if not seeds:
-        return Confirmation([order[0].number], 0, results, final_for=agenda.terms)
-    return _with_seeds(agenda, new, candidates, seeds)
+    done, wanted = agenda.confirmed, _candidates(agenda, order)
+    blank = Confirmation([], 0, len(agenda.search.results), revision=agenda.definition.revision)
+    numbers = sorted(trial.number for trial in wanted)
+    if done and set(numbers) <= set(done.candidates) and (numbers == done.candidates or agenda.plan):
+        return _going_on(done, done.candidates, blank)
+    kept = [trial.number for trial in order if done and trial.number in done.candidates]
+    # Where the budget cannot pay for all, those that have their seeds already stand in for new baselines.
+    first = [trial.number for trial in wanted if trial.name] + [t.number for t in wanted if not t.name][:1]
+    for candidates in (numbers, sorted({*first, *kept})) if kept else (numbers,):
+        if done and candidates == done.candidates:
+            return _going_on(done, candidates, blank)
+        if seeds := _first_seeds(agenda, replace(blank, candidates=candidates)):
+            return _with_seeds(agenda, replace(blank, candidates=candidates), candidates, seeds)
+    if (
+        done
+        and kept
+        and done.search_results >= sum(not trial.name for trial in agenda.search.results.values())
+    ):
+        return _going_on(done, sorted(kept), blank)
+    return replace(blank, candidates=[order[0].number], final_for=agenda.terms)
+
+
+def _going_on(done: Confirmation, candidates: list[int], blank: Confirmation) -> Confirmation:
+    """With no new candidate, the runs and the looks so far still count."""
+    seeds = {each: done.seeds_of(each) for each in candidates}
+    most = max(seeds.values())
+    dropped = {str(each): count for each, count in seeds.items() if count < most}
+    return replace(blank, candidates=candidates, seeds=most, risks=done.risks, dropped=dropped)
+
+
+def _first_seeds(agenda: Agenda, plan: Confirmation) -> int:
+    """0 if the budget has no room. Seeds that earlier confirmations have run cost nothing."""
+    seeds, candidates = agenda.definition.settings.confirm.seeds, plan.candidates
+    if agenda.definition.settings.budget is None:
+        return seeds
+    counts = range(min(seeds, FIRST_SEEDS) if agenda.shares.places else 0, 1, -1)
+    count = next((each for each in counts if _cost(agenda, plan, candidates, each) <= agenda.affordable), 0)
+    while count and _cost(agenda, plan, candidates, count + 1) == _cost(agenda, plan, candidates, count):
+        count += 1
+    return count
 
 
 def next_look(
@@ -76,7 +97,7 @@ def _cost(agenda: Agenda, plan: Confirmation, candidates: Collection[int], seeds
 
 def _candidates(agenda: Agenda, order: Sequence[Trial]) -> list[Trial]:
     settings, bests = agenda.definition.settings, list(best_of_each_group(order).values())
-    named = sorted((trial for trial in order if trial.name is not None), key=lambda trial: trial.number)
+    named = list({each.name: each for each in sorted(order, key=lambda t: t.number) if each.name}.values())
     # A baseline that the budget had no place for was not tuned, and would be too easy to beat.
     baselines = baseline_trials(order)[::-1][: len(agenda.shares.baselines)]
     # Should plain training lead, the best trial with the technique is still measured beside it.

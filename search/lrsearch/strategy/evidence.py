@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from lrsearch.records.definition import StudyDefinition
@@ -10,10 +11,26 @@ from lrsearch.records.ledger import Ledger
 from lrsearch.records.trials import Outcome, Trial
 from lrsearch.schedules import Schedule
 from lrsearch.strategy.model.evidence import Evidence
+from lrsearch.strategy.model.scores import MOST_RUNS
 from lrsearch.strategy.snapshots import LiveTrial
 
+_LATEST = MOST_RUNS // 6
 FORECAST = "forecast"
 """Among a trial's pruner notes: the final score for which it was pruned."""
+
+
+def sample_of(ledger: Ledger) -> list[Trial]:
+    """The results that the model is to go by. In a large study: the best, the latest, the baselines, and an
+    even sample that changes little as the study grows.
+    """
+    results = list(ledger.results.values())
+    if len(results) > MOST_RUNS:
+        stride = 2 ** math.ceil(math.log2(3 * len(results) / MOST_RUNS))
+        appointed = [
+            ledger.results[job] for job in list(ledger.appointed)[-_LATEST:] if job in ledger.results
+        ]
+        results = [*{*ledger.ranking[: MOST_RUNS // 3], *results[::stride], *results[-_LATEST:], *appointed}]
+    return sorted(results, key=lambda trial: trial.number)
 
 
 class EvidenceReader:
@@ -25,7 +42,7 @@ class EvidenceReader:
         """A job that is to be retried counts as running, and one that was given up as diverged."""
         open_ = (*ledger.running.values(), *ledger.to_retry.values())
         return [
-            *self.of_results(ledger.results.values()),
+            *self.of_results(sample_of(ledger)),
             *(self.of_live(LiveTrial.of(trial), Outcome.DIVERGED) for trial in ledger.given_up.values()),
             *(self.of_live(LiveTrial(trial.number, trial.spec), Outcome.RUNNING) for trial in open_),
         ]
@@ -34,7 +51,8 @@ class EvidenceReader:
         found = []
         for trial in trials:
             if trial not in self._known:
-                self._known[trial] = self.of_live(LiveTrial.of(trial), trial.outcome, trial.schedule)
+                run = self.of_live(LiveTrial.of(trial), trial.outcome, trial.schedule)
+                self._known[trial] = replace(run, is_eligible=trial.is_eligible)
             found.append(self._known[trial])
         return found
 

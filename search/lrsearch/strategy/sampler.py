@@ -15,13 +15,12 @@ from optuna.trial import FrozenTrial, TrialState
 from lrsearch.config.overrides import normalised
 from lrsearch.config.params import Param, usual_values
 from lrsearch.config.runs import derive_seed
-from lrsearch.config.schedules import ScheduleSettings
+from lrsearch.config.schedules import ScheduleSettings, range_around
 from lrsearch.config.technique import Technique
 from lrsearch.errors import LrsearchError
 from lrsearch.records.trials import Outcome
 from lrsearch.schedules import FAMILIES, Choice, Range, Schedule
 from lrsearch.strategy.model.evidence import Evidence
-from lrsearch.strategy.model.opening import range_around
 from lrsearch.strategy.model.search import CurveSearch, Request
 from lrsearch.strategy.space import SearchSpace
 

@@ -8,9 +8,12 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import RandomSampler, TPESampler
 from optuna.trial import TrialState, create_trial
 
+from lrsearch.errors import LrsearchError
+from lrsearch.records.carried import Carried
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.records.trials import Trial
 from lrsearch.strategy.agenda import Agenda
+from lrsearch.strategy.carrying import carried_from, guides
 from lrsearch.strategy.evidence import EvidenceReader
 from lrsearch.strategy.model.search import CurveSearch, Proposal, Request
 from lrsearch.strategy.search_order import SearchJob
@@ -24,24 +27,42 @@ class Sampling:
         self._snapshots, self._evidence = Snapshots(definition), EvidenceReader(definition)
         self.space, task = self._snapshots.space, definition.task
         untrained = task.sign * fmean(task.untrained) if task.untrained else None
-        self._search = CurveSearch(self.space, definition.settings.seed, untrained)
+        spanned, carried = definition.spanned_params(), guides(definition.carried, definition.settings, task)
+        self._search = CurveSearch(self.space, definition.settings.seed, untrained, spanned, carried)
+        self.revision = definition.revision
 
     def propose(self, agenda: Agenda, job: SearchJob, seed: int, margin: float | None) -> Proposal:
         """Under a budget, the search may end once no run is likely to gain the `margin`."""
         settings = agenda.definition.settings
         if "peak" in job.fixed or not (settings.sampler == "curve" or job.fixed):
-            trials = [trial for attempts in agenda.search.attempts.values() for trial in attempts]
             learns = settings.sampler == "tpe" and not job.fixed
-            return Proposal(self.by_optuna(trials if learns else None, job.fixed, seed))
+            return Proposal(self.by_optuna(agenda.search.trials if learns else None, job.fixed, seed))
         is_scarce = settings.budget is not None
         short = job.short_length and job.short_length / settings.training.length
         request = Request(job.fixed, short, margin if is_scarce and not job.fixed else None, is_scarce)
         return self._search.propose(self._evidence.of_ledger(agenda.search), seed, request)
 
     def by_prediction(self, agenda: Agenda) -> list[Trial]:
-        """The finished trials, by the score that many seeds would give."""
-        trials = {trial.number: trial for trial in agenda.ranking}
-        return [trials[number] for number in self._search.ranked(self._evidence.of_ledger(agenda.search))]
+        """The ranking, by the score that many seeds would give."""
+        trials, finished = (
+            {trial.number: trial for trial in agenda.ranking},
+            self._evidence.of_results(agenda.ranking),
+        )
+        return [
+            trials[number]
+            for number in self._search.ranked(self._evidence.of_ledger(agenda.search), finished)
+        ]
+
+    def to_carry(self, agenda: Agenda, name: str) -> Carried:
+        """What this study, which has that name, can pass on to another."""
+        if not agenda.ranking:
+            raise LrsearchError(
+                f"The study {name!r} has no finished trial yet, so it has nothing to pass on."
+            )
+        [best] = self._evidence.of_results(self.by_prediction(agenda)[:1])
+        return carried_from(
+            name, agenda.definition.task.updates, best, self._evidence.of_ledger(agenda.search)
+        )
 
     def by_optuna(
         self, trials: Sequence[Trial] | None, fixed: Mapping[str, Any], seed: int

@@ -1,14 +1,13 @@
 """How much the search may still train, and what its next trial is for."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from lrsearch.records.definition import StudyDefinition
-from lrsearch.records.job_keys import is_searched, kind_of, may_prune
+from lrsearch.records.job_keys import is_searched
 from lrsearch.records.ledger import Ledger, busy_seconds
 from lrsearch.records.state import Decisions
 from lrsearch.records.trials import RUINED, Trial
@@ -44,15 +43,14 @@ class SearchOrder:
     ) -> None:
         self._definition, self._settings, self._ledger = definition, definition.settings, ledger
         self._shares, self._decisions = shares, decisions
-        self._searched = [attempts[-1] for job, attempts in ledger.attempts.items() if is_searched(job)]
-        self._results = [trial for job, trial in ledger.results.items() if is_searched(job)]
-        named = {f"named/{name}": schedule for name, schedule in self._settings.schedules.named.items()}
-        self.unstarted_named: dict[str, Schedule] = {
-            job: each for job, each in named.items() if job not in ledger.attempts
-        }
+        self.searched = len(ledger.attempts) - ledger.kinds["named"]
+        """How many jobs the search has begun."""
+        named = list(self._named_to_run())
         self._allowance = math.inf
-        if self._settings.budget is not None:
-            self._allowance = self._settings.budget - shares.reserved - others_spent
+        if (budget := self._settings.budget) is not None:
+            self._allowance = budget - shares.reserved - others_spent
+            named = named[: max(0, math.floor(budget - others_spent - ledger.spent + 1e-9))]
+        self.unstarted_named = dict(named)
 
     @property
     def is_settled(self) -> bool:
@@ -63,14 +61,16 @@ class SearchOrder:
         """How many more full trials may start. Named schedules have their own."""
         if self._is_hopeless():
             return 0
-        left = max(0, int(min(self._settings.trials - len(self._searched), self._room + 1e-9)))
+        left = max(0, int(min(self._settings.trials - self.searched, self._room + 1e-9)))
         if self._is_time_up():
             done = self._decisions.confirmed
             if done and done.search_results == len(self._ledger.results):
                 return 0
             # Even so: a verdict needs a full run, and would be unfair without its baselines.
-            all_short = all(trial.spec.length for trial in self._searched)
-            return min(left, max(all_short, len(self._owed_baselines(len(self._searched)))))
+            all_short = all(
+                each[-1].spec.length for job, each in self._ledger.attempts.items() if is_searched(job)
+            )
+            return min(left, max(all_short, len(self._owed_baselines(self.searched))))
         return min(left, len(self._owed_baselines(self._size))) if self.is_settled else left
 
     def next_job(self) -> SearchJob | None:
@@ -79,11 +79,17 @@ class SearchOrder:
             return None
         if self._settings.sampler != "curve" and (lowest := self._at_the_lowest_peak()):
             return lowest
-        owed = self._owed_baselines(len(self._searched) if self._is_time_up() else self._size)
+        owed = self._owed_baselines(self.searched if self._is_time_up() else self._size)
         if self.left <= len(owed):
             return owed[0]
-        key = f"sampled/{sum(kind_of(job) == 'sampled' for job in self._ledger.attempts)}"
+        key = f"sampled/{self._ledger.kinds['sampled']}"
         return SearchJob(key, short_length=self._affordable_short_length(len(owed)))
+
+    def _named_to_run(self) -> Iterator[tuple[str, Schedule]]:
+        for name, schedule in self._settings.schedules.named.items():
+            tried = [trial for trial in self._ledger.appointed.values() if trial.name == name]
+            if not any(trial.is_eligible for trial in tried):
+                yield f"named{f':{len(tried)}' if tried else ''}/{name}", schedule
 
     @cached_property
     def _room(self) -> float:
@@ -97,26 +103,42 @@ class SearchOrder:
         return int(min(self._settings.trials, self._allowance))
 
     def _owed_baselines(self, size: int) -> list[SearchJob]:
-        """In turn, so that a search which is cut short has one of each."""
-        baselines = self._shares.baselines
-        if not baselines or size <= len(baselines):
-            return []
-        rounds = max(1, min(int(MOST_FOR_BASELINES * size / len(baselines)), 2 + size // 20))
-        done = Counter(trial.job.split("/")[1] for trial in self._searched if not may_prune(trial.job))
-        return [
-            SearchJob(f"baseline/{name}/{round_}", fixed)
-            for round_ in range(min(done[name] for name in baselines), rounds)
-            for name, fixed in baselines.items()
-            if round_ >= done[name]
-        ]
+        """In turn, so that a search which is cut short has one of each. New ranges need new ones."""
+        owed, widened_at = [], self._definition.widened_at
+        runs = [trial for job, trial in self._ledger.appointed.items() if is_searched(job)]
+        for name, fixed in self._shares.baselines.items():
+            done = [trial for trial in runs if trial.job.split("/")[1] == name]
+            count = self._rounds(size) - sum(trial.is_eligible for trial in done)
+            if widened_at is not None:
+                since = sum(trial.number >= widened_at for trial in done)
+                count = max(count, self._rounds(size - self._before_widening) - since)
+            owed += [
+                (more - count, SearchJob(f"baseline/{name}/{len(done) + more}", fixed))
+                for more in range(count)
+            ]
+        return [job for _, job in sorted(owed, key=lambda each: each[0])]
+
+    def _rounds(self, size: int) -> int:
+        """How many runs each baseline gets in a search of this size."""
+        count = len(self._shares.baselines)
+        return 0 if size <= count else max(1, min(int(MOST_FOR_BASELINES * size / count), 2 + size // 20))
+
+    @cached_property
+    def _before_widening(self) -> int:
+        """How much of the search's size went to earlier questions."""
+        widened_at, has_budget = self._definition.widened_at or 0, self._settings.budget is not None
+        older = (
+            trial for trial in self._ledger.results.values() if trial.number < widened_at and not trial.name
+        )
+        return int(sum(trial.cost if has_budget else 1 for trial in older))
 
     def _affordable_short_length(self, owed: int) -> int | None:
         if not (length := short_length(self._definition)) or self._settings.sampler != "curve":
             return None
         cost = length / self._settings.training.length
-        on_short_runs = cost + sum(trial.length for trial in self._searched if trial.spec.length)
+        on_short_runs = cost + self._ledger.on_short_runs
         # Only a full run can be the answer.
-        after = min(self._room - cost, self._settings.trials - len(self._searched) - 1)
+        after = min(self._room - cost, self._settings.trials - self.searched - 1)
         fits = after >= owed + (1 if self._size < 3 else 2) and not self._is_time_up()
         return length if fits and on_short_runs <= max(2, MOST_FOR_SHORT_RUNS * self._size) else None
 
@@ -134,15 +156,14 @@ class SearchOrder:
 
     def _is_hopeless(self) -> bool:
         """Whether many trials have all diverged or died, even one at the lowest peak."""
-        results = self._results
-        return (
-            _all_ruined(results, HOPELESS)
-            and min(each.spec.schedule.peak for each in results) <= self._lowest
+        return self._are_all_ruined(HOPELESS) and any(
+            trial.spec.schedule.peak <= self._lowest for trial in self._results()
         )
 
     def _at_the_lowest_peak(self) -> SearchJob | None:
         """Before the budget goes on more of the same, see whether anything in the range can train."""
-        if _all_ruined(self._results, HOPELESS // 2) and (key := "probe/lowest") not in self._ledger.attempts:
+        key = f"probe/lowest{self._definition.revision or ''}"
+        if self._are_all_ruined(HOPELESS // 2) and key not in self._ledger.attempts:
             return SearchJob(key, {"peak": self._lowest})
         return None
 
@@ -151,6 +172,12 @@ class SearchOrder:
         peak = self._definition.peak
         return peak.low if isinstance(peak, Range) else peak
 
+    def _results(self) -> Iterator[Trial]:
+        return (
+            trial for job, trial in self._ledger.results.items() if is_searched(job) and trial.is_eligible
+        )
 
-def _all_ruined(results: list[Trial], least: int) -> bool:
-    return len(results) >= least and all(trial.outcome in RUINED for trial in results)
+    def _are_all_ruined(self, least: int) -> bool:
+        return (
+            all(trial.outcome in RUINED for trial in self._results()) and len(list(self._results())) >= least
+        )

@@ -10,6 +10,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from lrsearch.config.params import Param
 from lrsearch.config.runs import RunSpec
 from lrsearch.config.schedules import ScheduleSettings
+from lrsearch.config.spaces import is_number
 from lrsearch.config.technique import Technique
 from lrsearch.records.definition import StudyDefinition
 from lrsearch.schedules import PEAK, Choice, Range, Schedule
@@ -50,7 +51,7 @@ class SearchSpace:
         peaks = self.peak
         if peak and isinstance(peaks, Range):
             peaks = replace(peaks, low=min(peaks.low, peak), high=max(peaks.high, peak))
-        params = [Param("peak", peaks), *self._shapes[family], *self.run_params]
+        params = [Param("peak", peaks), *self._shapes.get(family, ()), *self.run_params]
         searched = {param.name: _distribution(param.space) for param in params if param.is_searched}
         return {"family": self.family_distribution} | searched
 
@@ -79,16 +80,27 @@ class SearchSpace:
         return RunSpec(self.schedule(searched), seed, self._technique.applying(own), length)
 
     def searched(self, spec: RunSpec) -> dict[str, tuple[Any, BaseDistribution]]:
-        """The Optuna parameters that a run has, each with its distribution."""
+        """The Optuna parameters that a run has, each with its distribution. One that was drawn for an
+        earlier question may lack some.
+        """
         values, distributions = spec.values(), self.distributions(spec.schedule.family, spec.schedule.peak)
-        return {
+        found = {
             name: (_for_optuna(values[name]), each) for name, each in distributions.items() if name in values
         }
+        return {name: pair for name, pair in found.items() if _holds(*pair)}
 
 
 def _for_optuna(value: Any) -> Any:
     """Its choices are numbers or text."""
     return json.dumps(value) if isinstance(value, list) else value
+
+
+def _holds(value: Any, distribution: BaseDistribution) -> bool:
+    if isinstance(distribution, CategoricalDistribution):
+        return value in distribution.choices
+    assert isinstance(distribution, FloatDistribution | IntDistribution)
+    is_of_its_kind = isinstance(value, int) if isinstance(distribution, IntDistribution) else is_number(value)
+    return is_of_its_kind and distribution.low <= value <= distribution.high
 
 
 def _distribution(space: Range | Choice) -> BaseDistribution:

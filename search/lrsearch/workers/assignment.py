@@ -46,3 +46,7 @@ class Assignment:
     """Of the workers that this one replaces: the fields of a `Death`, whose module is slow to import."""
     fresh: bool = False
     """Set aside a stored study of this name."""
+    filed: dict[str, str] | None = None
+    """A digest of each key of the study file, if `settings` come from one."""
+    start_from: str | None = None
+    """The study whose trials are to guide a new one."""

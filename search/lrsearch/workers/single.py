@@ -196,7 +196,7 @@ def _check_against(
     study: StoredStudy, task: Task | None, task_file: str | None, options: Mapping[str, Any], device: str
 ) -> None:
     """What is overridden may differ. The task that the study's own settings make may not."""
-    settings = study.settings
+    settings = study.definition.first_settings
     task = task or held(load_allowed_task(settings, task_file, options)[0], open_device(device))
     pack = Pack(task, settings.training, device, params=usual_values(settings.run_params()))
     check_task(study, summarise(task, settings, pack, device, []), pack, device)

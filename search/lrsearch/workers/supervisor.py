@@ -68,7 +68,7 @@ class Supervisor:
                 self._ready = True
                 # From here on the stored settings rule, even for a worker that replaces this one.
                 child.assignment = replace(
-                    child.assignment, settings=None, fresh=False, options=detail["options"]
+                    child.assignment, settings=None, fresh=False, start_from=None, options=detail["options"]
                 )
                 if child.assignment.leads:
                     self._start_followers(child, detail["devices"])

@@ -45,12 +45,12 @@ def set_up_task(joining: Joining) -> WorkerSetup:
 
     options = assignment.options or joining.settings.options
     task, settings = load_allowed_task(joining.settings, assignment.task, options)
-    joining.check_settings(settings)
+    settings, first = joining.check_settings(settings), joining.first_settings
     results = len(Agenda(existing).search.results) if existing else 0
 
     if is_better_on_cores(assignment.device, task, settings.training):
         devices = assign_devices("cpu", assignment.workers)
-    device, usual = devices[0], usual_values(settings.run_params())
+    device, usual = devices[0], usual_values(first.run_params())
     task = held(task, open_device(device))
     for note in try_params(task, settings, device) if assignment.leads else ():
         notify(note)
@@ -58,7 +58,7 @@ def set_up_task(joining: Joining) -> WorkerSetup:
     pack = packs.make(usual, wanted=1)
     is_known = existing and existing.definition.task.fingerprint is not None
     rehearsal = pack.rehearse(untrained_seeds(settings)[: 1 if is_known else None], test=not is_known)
-    summary = summarise(task, settings, pack, device, rehearsal.untrained)
+    summary = summarise(task, first, pack, device, rehearsal.untrained)
 
     rate = usual_rate(task, settings.training, settings.seed, usual)
     study = joining.open(

@@ -15,7 +15,8 @@ from lrsearch.config.runs import confirmation_seed
 from lrsearch.config.settings import Settings, names_a_file
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import STARS, remember_secrets, without_secrets
-from lrsearch.records.definition import TaskSummary, other_task
+from lrsearch.records import changes
+from lrsearch.records.definition import TaskSummary
 from lrsearch.records.trials import Outcome
 from lrsearch.store.study import StoredStudy
 from lrsearch.training.faults import users_code
@@ -128,7 +129,7 @@ def summarise(task: Task, settings: Settings, pack: Pack, device: str, untrained
 
 def check_task(study: StoredStudy, summary: TaskSummary, pack: Pack, device: str) -> None:
     """Refuse another task than the study's. `pack` has the study's settings, and is empty."""
-    study.definition.check_task(study.name, summary)
+    changes.check_task(study.definition, study.name, summary)
     if study.definition.task.fingerprint is None:
         _check_by_repeating(study, pack, device)
 
@@ -166,7 +167,7 @@ def _check_by_repeating(study: StoredStudy, pack: Pack, device: str) -> None:
     steady = steady and math.isclose(first_epoch(_NUDGE)[0], repeated[0], rel_tol=10 * _NUDGE)
     if different := differences(_STEADY if steady else _CHAOTIC):
         raise LrsearchError(
-            f"{other_task(study.name, different[0], study.settings)} If you have changed nothing, this "
-            "version of lrsearch trains or scores the task otherwise than the one that began the study: see "
-            "its changelog."
+            f"{changes.other_task(study.name, different[0], study.settings)} If you have changed nothing, "
+            "this version of lrsearch trains or scores the task otherwise than the one that began the study: "
+            "see its changelog."
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lrsearch.config.params import Param, usual_values
-from lrsearch.config.spaces import point_in, position_in
+from lrsearch.config.spaces import nearest, point_in, position_in
 from lrsearch.schedules import Choice, Range
 from lrsearch.schedules.timeline import Array
 from lrsearch.strategy.model.curves import REFERENCE, SHAPE_SCALES, Curve, curve_of
@@ -66,10 +66,10 @@ class CandidateMaker:
     def opening(self) -> Values:
         """The shape that is most like `REFERENCE`."""
         wanted = curve_of(REFERENCE).shape
-        nearest = min(
+        likest = min(
             self._usual, key=lambda shape: np.square((shape.curve.shape - wanted) / SHAPE_SCALES).sum()
         )
-        return nearest.values
+        return likest.values
 
     def draw(
         self, leaders: Sequence[Evidence], fixed: Mapping[str, Any], generator: np.random.Generator
@@ -88,10 +88,7 @@ class CandidateMaker:
         shapes = [kept[index] for index in generator.integers(len(kept), size=COUNT * 3 // 4)]
         shapes += [new[index] for index in generator.integers(len(new), size=COUNT - len(shapes))]
 
-        params, given = (
-            self._inputs.params,
-            {name: value for name, value in fixed.items() if name != "family"},
-        )
+        params, given = self._space.run_params, {name: fixed[name] for name in fixed.keys() - {"family"}}
         arounds = [run.values for run in leaders] + [{}] * max(1, len(leaders))
         options = [
             _drawn(params, generator, arounds[index % len(arounds)]) | given for index in range(_NEW_SETTINGS)
@@ -132,8 +129,8 @@ def _drawn(
             values[param.name] = near if stays else space.options[generator.integers(len(space.options))]
         elif isinstance(space, Range):
             position = generator.random()
-            if near is not None and space.low <= near <= space.high:
-                position = generator.normal(position_in(space, near), _NEAR)
+            if near is not None:
+                position = generator.normal(position_in(space, nearest(space, near)), _NEAR)
             value = min(max(point_in(space, position), space.low), space.high)
             values[param.name] = round(value) if space.integer else value
     return values

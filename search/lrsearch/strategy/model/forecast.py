@@ -38,7 +38,7 @@ class Forecaster:
     def hopeless(self, runs: Sequence[Evidence], judged: Sequence[Evidence]) -> dict[int, float]:
         """The forecasts of those of `judged` that should stop, by their numbers. `runs` have ended."""
         stages = {run: self.stage(run) for run in judged}
-        if sum(run.is_finished for run in runs) < _FEWEST_FINISHED:
+        if sum(run.is_finished and run.is_eligible for run in runs) < _FEWEST_FINISHED:
             return {}
         found: dict[int, float] = {}
         for stage in filter(None, set(stages.values())):
@@ -70,7 +70,8 @@ class Forecaster:
                 continue
             model = ScoreModel(self._models.inputs, ended + looks, kernel)
             means, deviations = model.predict(*model.inputs.of_runs(ended + some))
-            leaders = np.sort(means[: len(ended)])[::-1][: math.ceil(_SPARED * min(len(runs), MOST_RUNS))]
+            rivals = means[: len(ended)][[run.is_eligible for run in ended]]
+            leaders = np.sort(rivals)[::-1][: math.ceil(_SPARED * min(len(runs), MOST_RUNS))]
             for run, mean, deviation in zip(some, means[len(ended) :], deviations[len(ended) :], strict=True):
                 if mean + _HOPE * math.sqrt(deviation**2 + model.noise) < leaders[-1]:
                     found[run.number] = model.warp.score(mean)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from lrsearch.config.spaces import point_in
-from lrsearch.schedules import PEAK, Range
+from lrsearch.schedules import Range
 from lrsearch.strategy.model.evidence import Evidence
 
 MOST_RUNS = 10
@@ -14,11 +14,6 @@ _FIRST = (0.62, 0.38)
 _SMALLEST_STRIDE, _LARGEST_STRIDE = 2.0, 5.5
 # As shares of what the best run gains over an untrained model.
 _TIE, _STILL_LEARNS = 0.002, 0.3
-
-
-def range_around(rate: float) -> Range:
-    """Where to begin when only a usual rate is known."""
-    return Range(max(rate / 30, PEAK.low or 0), min(rate * 30, PEAK.high or 0), log=True)
 
 
 def next_peak(runs: Sequence[Evidence], start: Range, limits: Range, untrained: float | None) -> float | None:

@@ -63,15 +63,17 @@ class Warp:
 
 class ScoreModel:
     """Merits of full runs. Short runs, and scores from partway through a run, are *looks*: they have a
-    level of their own, and count as far as they have agreed with full runs.
+    level of their own, and count as far as they have agreed with full runs. So do carried runs.
 
     Without a `kernel`, one is fitted.
     """
 
     def __init__(self, inputs: Inputs, runs: Sequence[Evidence], kernel: Kernel | None = None) -> None:
         self.inputs = inputs
-        self.runs = runs = thinned([run for run in runs if not run.is_running], MOST_RUNS)
-        self.warp, self._merits = _merits(runs)
+        carried = [run for run in runs if run.is_carried]
+        self.runs = thinned([run for run in runs if not (run.is_running or run.is_carried)], MOST_RUNS)
+        self.warp, merits = _merits(self.runs)
+        runs, self._merits = self.runs + carried, np.append(merits, _merits(carried)[1])
         self._rows, prior = inputs.of_runs(runs)
         self._level = float(np.mean(self._merits - prior)) if runs else 0.0
         self._residuals = self._merits - prior - self._level
@@ -123,11 +125,11 @@ class ScoreModel:
 
     def _fitted_kernel(self) -> Kernel:
         scales = self.inputs.scales
-        # Only the last column counts in this part: it gives looks and full runs each their level.
-        levels = RBF([*[_WIDE[1]] * (len(scales) - 1), 0.1], "fixed")
+        # Only the last two columns count in this part: it gives each kind of run its level.
+        levels = RBF([*[_WIDE[1]] * (len(scales) - 2), 0.1, 0.1], "fixed")
         shapes = ConstantKernel(_VARIANCE, _WIDE) * Matern(scales, _WIDE, nu=2.5)
         kernel = shapes + levels + WhiteKernel(_NOISE, _WIDE)
-        if len(self.runs) < 4:
+        if len(self._rows) < 4:
             return kernel
         doubts = np.repeat(_DOUBTS, [1, len(scales), 1])
 
@@ -164,7 +166,8 @@ class ScoreModels:
         return ScoreModel(self.inputs, runs, self.kernel_for(runs))
 
     def kernel_for(self, runs: Sequence[Evidence]) -> Kernel:
-        ended = sum(not run.is_running for run in runs)
+        # By their numbers, as they may be only a sample.
+        ended = 1 + max((run.number for run in runs if not run.is_running), default=-1)
         if self._kernel is None or ended > 1.15 * self._fitted_on:
             self._kernel, self._fitted_on = ScoreModel(self.inputs, runs).kernel, ended
         return self._kernel
@@ -181,7 +184,8 @@ def thinned(runs: Sequence[Evidence], most: int) -> list[Evidence]:
     if len(runs) <= most:
         return list(runs)
     order = sorted(
-        runs, key=lambda run: -run.score if run.is_finished and run.score is not None else math.inf
+        runs,
+        key=lambda run: (not run.is_eligible, -(run.score or 0.0)) if run.is_finished else (True, math.inf),
     )
     best = most // 3
     return order[:best] + [

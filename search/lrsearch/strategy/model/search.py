@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from lrsearch.config.params import usual_values
+from lrsearch.config.params import Param
+from lrsearch.config.spaces import nearest, usual_value
 from lrsearch.records.trials import Outcome
 from lrsearch.schedules import Range
 from lrsearch.schedules.timeline import Array
@@ -25,6 +26,8 @@ _MOST_PASSED_OVER = 200
 _ENOUGH_TO_SETTLE = 8
 """Full runs, before the model may say that no more are needed."""
 _UNLIKELY = 0.1
+_FAR = 1.2
+"""In the logarithm of the rate. The best of an opening may miss the best rate by nearly this much."""
 
 
 @dataclass(frozen=True)
@@ -49,25 +52,38 @@ class Proposal:
 
 
 class CurveSearch:
-    """`untrained` is the score of an untrained model, larger being better."""
+    """`untrained` is the score of an untrained model, larger being better. The model measures parameters
+    in the `spanned` spaces, and `carried` has another study's runs, best first.
+    """
 
-    def __init__(self, space: SearchSpace, seed: int, untrained: float | None = None) -> None:
-        self._space, self._seed, self._untrained = space, seed, untrained
-        self.models = ScoreModels(Inputs(space.run_params))
+    def __init__(
+        self,
+        space: SearchSpace,
+        seed: int,
+        untrained: float | None = None,
+        spanned: Sequence[Param] | None = None,
+        carried: Sequence[Evidence] = (),
+    ) -> None:
+        self._space, self._seed, self._untrained, self._carried = space, seed, untrained, list(carried)
+        self._models = ScoreModels(Inputs(space.run_params if spanned is None else spanned))
+
+    def model(self, runs: Sequence[Evidence]) -> ScoreModel:
+        return self._models.of([*runs, *self._guides(runs)])
 
     @cached_property
     def _maker(self) -> CandidateMaker:
-        return CandidateMaker(self._space, self.models.inputs, self._seed)
+        return CandidateMaker(self._space, self._models.inputs, self._seed)
 
     def propose(self, runs: Sequence[Evidence], seed: int, request: Request) -> Proposal:
         if not request.fixed and (proposal := self._open(runs, request)):
             return proposal
-        model, running = self.models.of(runs), [run for run in runs if run.is_running]
-        finished = [run for run in model.runs if run.is_finished]
+        model, running = self.model(runs), [run for run in runs if run.is_running]
+        finished = [run for run in model.runs if run.is_finished and run.is_eligible]
         short = [run for run in model.runs if run.outcome is Outcome.SHORT]
         leaders = _best_first(model, finished)[:_LEADERS]
-        if short and len(finished) < _LEADERS:  # The one full run may be the user's own, and far off.
-            leaders.append(max(short, key=lambda run: run.score or 0.0))
+        if len(finished) < _LEADERS:  # The one full run may be the user's own, and far off.
+            outside = [run for run in model.runs if run.is_finished and not run.is_eligible]
+            leaders += [_top(each) for each in (short, outside) if each] + self._guides(runs)[:1]
         candidates = self._maker.draw(leaders, request.fixed, np.random.default_rng(seed))
         mean, deviation = model.expecting(running).predict(candidates.rows, candidates.prior)
 
@@ -90,16 +106,30 @@ class CurveSearch:
         is_short = bool(request.short) and _a_look_pays(model, candidates.rows[best], request.short or 1)
         return Proposal(candidates.values(best), is_short)
 
-    def ranked(self, runs: Sequence[Evidence]) -> list[int]:
-        """The numbers of the finished runs, by the score that many seeds would give."""
-        finished = [run for run in runs if run.is_finished]
-        return [run.number for run in _best_first(self.models.of(runs), finished)]
+    def ranked(self, runs: Sequence[Evidence], finished: list[Evidence]) -> list[int]:
+        """The numbers of those `finished`, by the score that many seeds would give."""
+        return [run.number for run in _best_first(self.model(runs), finished)]
+
+    def _guides(self, runs: Sequence[Evidence]) -> list[Evidence]:
+        """The carried runs. Should this study's best rate lie far from theirs, they are moved there."""
+        short = [run for run in runs if run.outcome is Outcome.SHORT]
+        if not self._carried or not (own := short or [run for run in runs if run.is_finished]):
+            return self._carried
+        distance = _top(own).curve.rate - self._carried[0].curve.rate
+        return [run.moved(distance) for run in self._carried] if abs(distance) > _FAR else self._carried
 
     def _open(self, runs: Sequence[Evidence], request: Request) -> Proposal | None:
         """None once the model has enough to go by."""
         shape, start = self._maker.opening(), self._space.peak
-        ours = [run for run in runs if _has(run, shape)]
-        values = shape | usual_values(self.models.inputs.params)
+        ours = [run for run in runs if _has(run, shape) and run.is_eligible]
+        known = self._carried[0].values if self._carried else {}
+        searched = (param for param in self._space.run_params if param.is_searched)
+        values = shape | {
+            each.name: nearest(each.space, known[each.name])
+            if each.name in known
+            else usual_value(each.space)
+            for each in searched
+        }
         if not isinstance(start, Range):
             return None if runs else Proposal(values | {"peak": start})
         if len(runs) > opening.MOST_RUNS + len(ours) and any(run.is_finished for run in runs):
@@ -122,6 +152,10 @@ class CurveSearch:
 
 def _has(run: Evidence, values: Mapping[str, Any]) -> bool:
     return all(run.values.get(name, value) == value for name, value in values.items())
+
+
+def _top(runs: Sequence[Evidence]) -> Evidence:
+    return max(runs, key=lambda run: run.score or 0.0)
 
 
 def _best_first(model: ScoreModel, runs: list[Evidence]) -> list[Evidence]:

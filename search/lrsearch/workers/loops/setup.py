@@ -10,7 +10,7 @@ from lrsearch.integrations.first_run import FirstRun, first_run
 from lrsearch.integrations.loop import Loop
 from lrsearch.integrations.peak_range import find_loop_range
 from lrsearch.jobs.checkpoints import Checkpoints
-from lrsearch.records.definition import other_task
+from lrsearch.records.changes import check_task, other_task
 from lrsearch.records.epochs import EpochResult
 from lrsearch.records.fingerprints import differing_parts
 from lrsearch.schedules import FAMILIES
@@ -33,14 +33,14 @@ class LoopSetup:
 
 def set_up_loop(joining: Joining, loop: Loop) -> LoopSetup:
     existing = joining.existing
-    if existing:  # Before any training, as far as that can be told.
-        has_feedback = any(FAMILIES[name].feedback for name in existing.settings.schedules.families)
-        joining.check_settings(joining.settings if has_feedback else _without_feedback(joining.settings))
+    joining.check_settings(joining.settings)  # Before any training, as far as that can be told.
+    loop.settings = joining.first_settings
     joining.notify("Checking the function with a short run.")
     first = first_run(loop, existing.definition.task.short_length if existing else None)
     if loop.ranks or not first.run.own_rate:
-        _refuse_feedback(joining.settings if not existing else existing.settings, is_stored=bool(existing))
-        joining.check_settings(_without_feedback(joining.settings))
+        _refuse_feedback(joining.check_settings(_without_feedback(joining.settings)))
+        if existing:
+            _refuse_feedback(existing.settings)
     study = joining.open(
         first.summary, first.usual_rate, partial(find_loop_range, loop, first, joining.notify)
     )
@@ -59,7 +59,7 @@ def check_behaviour(study: StoredStudy, loop: Loop, first: FirstRun) -> None:
     stored = study.definition.task
     if differing_parts(stored.fingerprint or {}, first.summary.fingerprint or {}):
         first = first_run(loop, stored.short_length, again=first)
-    study.definition.check_task(study.name, first.summary)
+    check_task(study.definition, study.name, first.summary)
 
 
 def _check_code(joining: Joining, study: StoredStudy, loop: Loop, first: FirstRun) -> None:
@@ -108,8 +108,8 @@ def _without_feedback(settings: Settings) -> Settings:
     return Settings.read(table | {"schedules": kept})
 
 
-def _refuse_feedback(settings: Settings, *, is_stored: bool) -> None:
-    schedules = (settings if is_stored else _without_feedback(settings)).schedules
+def _refuse_feedback(settings: Settings) -> None:
+    schedules = settings.schedules
     listening = [name for name in schedules.families if FAMILIES[name].feedback]
     listening += [schedule.family for schedule in schedules.named.values() if schedule.controller()]
     if listening:
