@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 from benchmarks.search.runs import Runs
-from benchmarks.search.tasks.task import Epoch, Params
+from benchmarks.search.tasks.task import Diverged, Epoch, Params
 from lrsearch.config.runs import derive_seed
+from lrsearch.config.spaces import point_in
 from lrsearch.schedules import Schedule
+from lrsearch.schedules.parameters import TINY
 
 FRESH_SEEDS = 3
 
@@ -52,6 +54,14 @@ class Trainer:
     def spent(self) -> float:
         """In full runs."""
         return self._epochs / self.problem.epochs
+
+    def untrained(self) -> list[float]:
+        """The score of a model that has not moved, which costs a worker no training either."""
+        usual = {name: point_in(space) for name, space in self.problem.params.items()}
+        try:
+            return [epoch.score for epoch in self._runs.get(Schedule("constant", peak=TINY), usual, 0, 1)]
+        except Diverged:
+            return []
 
     def affords_a_run(self, budget: int) -> bool:
         return self.spent + 1 <= budget

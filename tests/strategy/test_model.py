@@ -57,6 +57,17 @@ def test_it_looks_below_rates_that_kill_a_net_unnoticed(sqlite):
     assert lrsearch.best("study", sqlite).score > 0.87
 
 
+def test_it_looks_below_rates_that_all_learn_only_the_mean(sqlite):
+    alive = landscape(1e-4)
+
+    def score(spec):
+        peak = spec.schedule.peak
+        return alive(spec) if peak < 1e-3 else 0.4 - 0.002 * abs(math.log(peak / 0.05))
+
+    play(sqlite, score, {"budget": 8}, untrained=[0.1])
+    assert lrsearch.best("study", sqlite).score > 0.87
+
+
 def test_the_metrics_units_and_direction_change_no_proposal(sqlite):
     score = landscape()
     plain = play(sqlite, score, {"trials": 8}, name="plain").trials

@@ -40,7 +40,7 @@ def search(
         storage = f"sqlite:///{folder}/studies.db"
         with closing(Database(storage)) as database:
             # The peaks are a guess that the user has not fixed.
-            settings, summary = _settings(trainer, budget), _summary(problem)
+            settings, summary = _settings(trainer, budget), _summary(problem, trainer.untrained())
             peaks = starting_peaks(carried, settings, summary) if carried else problem.peak
             study = StoredStudy.create(database, NAME, settings, summary, peaks, carried)
             with JobQueue(study, "cpu", "benchmark") as queue:
@@ -62,13 +62,14 @@ def _settings(trainer: Trainer, budget: int) -> Settings:
     return Settings.read(written).for_optimizer(lambda model, weight_decay=0.0: None)
 
 
-def _summary(problem: Problem) -> TaskSummary:
+def _summary(problem: Problem, untrained: list[float]) -> TaskSummary:
     return TaskSummary(
         metric=problem.metric,
         direction=problem.direction,
         updates=problem.updates,
         fingerprint={},
         is_accuracy=problem.metric == "accuracy",
+        untrained=untrained,
         own_optimizer=problem.optimizer,
     )
 

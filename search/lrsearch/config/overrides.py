@@ -5,9 +5,12 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from typing import Any
 
+from lrsearch.config.keys import is_among
+from lrsearch.config.schedules import read_families
 from lrsearch.config.section import Section, normal_key, normal_keys
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError
+from lrsearch.schedules import FAMILIES
 
 _USERS_OWN = ("named", "options", "params")
 
@@ -19,6 +22,7 @@ def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
         # Either says how much to do, so it replaces the other. No trials say what to do.
         if given in keys and other not in keys and table.get(other) != 0:
             table.pop(other, None)
+    own_tables = {family for family in FAMILIES if not is_among(("schedules", family), keys)}
     for dotted, value in overrides.items():
         *parents, last = dotted.split(".")
         inner, verbatim = table, False
@@ -28,6 +32,9 @@ def override(table: dict[str, Any], overrides: Mapping[str, Any]) -> Settings:
                 inner[key] = {}
             inner, verbatim = inner[key], verbatim or key in _USERS_OWN
         inner |= {last: value} if verbatim else normalised({last: value})
+    if "schedules.families" in keys:  # A family that is left out takes its table along.
+        for family in own_tables - set(read_families(table["schedules"]["families"])):
+            table["schedules"].pop(family, None)
     _refuse_misplaced_keys(table)
     return Settings.read(table)
 

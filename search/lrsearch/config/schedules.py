@@ -38,7 +38,7 @@ def _read_schedule(written: Any) -> Schedule:
     return Schedule.parse(written)
 
 
-def _read_families(written: Any) -> tuple[str, ...]:
+def read_families(written: Any) -> tuple[str, ...]:
     names = written.split(",") if isinstance(written, str) else written
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         raise LrsearchError(f'families must be a list of names, such as ["cosine"]; got {written!r}.')
@@ -79,7 +79,7 @@ class ScheduleSettings(Section):
 
     @classmethod
     def arrange(cls, table: dict[str, Any]) -> dict[str, Any]:
-        families = _read_families(table.get("families", list(FAMILIES)))
+        families = read_families(table.get("families", list(FAMILIES)))
         for key in table.keys() - {*_KEYS, *families}:
             if key in FAMILIES:
                 raise LrsearchError(f"{key} has settings, but is not one of the families searched.")

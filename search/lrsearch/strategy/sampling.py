@@ -53,13 +53,13 @@ class Sampling:
             for number in self._search.ranked(self._evidence.of_ledger(agenda.search), finished)
         ]
 
-    def to_carry(self, agenda: Agenda, name: str) -> Carried:
-        """What this study, which has that name, can pass on to another."""
+    def to_carry(self, agenda: Agenda, name: str, answer: Trial | None = None) -> Carried:
+        """What this study, which has that name and any confirmed `answer`, can pass on to another."""
         if not agenda.ranking:
             raise LrsearchError(
                 f"The study {name!r} has no finished trial yet, so it has nothing to pass on."
             )
-        [best] = self._evidence.of_results(self.by_prediction(agenda)[:1])
+        [best] = self._evidence.of_results([answer] if answer else self.by_prediction(agenda)[:1])
         return carried_from(
             name, agenda.definition.task.updates, best, self._evidence.of_ledger(agenda.search)
         )

@@ -10,6 +10,7 @@ from lrsearch.jobs.dispatcher import Death
 from lrsearch.records.carried import Carried
 from lrsearch.records.changes import changed, kept_against, question_changes
 from lrsearch.records.definition import TaskSummary
+from lrsearch.results.summary import Summary
 from lrsearch.schedules import PEAK, Range
 from lrsearch.store import tables
 from lrsearch.store.database import Database
@@ -118,9 +119,12 @@ class Joining:
             raise LrsearchError(
                 f'Only the sampler "curve" can start from a study; got "{self.settings.sampler}".'
             )
-        source = StoredStudy.open(self.database, name)
-        source.refresh()
-        return Sampling(source.definition).to_carry(Agenda(source), source.name)
+        source = Summary(StoredStudy.open(self.database, name))
+        if source.on_test_data:
+            raise LrsearchError(
+                f"The study {name!r} was scored on the test data, which must not guide a search."
+            )
+        return Sampling(source.definition).to_carry(source.agenda, source.study.name, source.recommended)
 
     def _peak(
         self, summary: TaskSummary, usual_rate: float, range_test: Callable[[], Range]

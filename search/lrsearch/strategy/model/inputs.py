@@ -14,7 +14,7 @@ from lrsearch.schedules.timeline import Array
 from lrsearch.strategy.model.curves import SHAPE_SCALES, Curve
 from lrsearch.strategy.model.evidence import Evidence
 
-RATE_SCALE, PARAM_SCALE, CARRIED_SCALE, LOOK_SCALE = 1.8, 1.2, 2.0, 1.4
+RATE_SCALE, PARAM_SCALE, CARRIED_SCALE, LOOK_SCALE = 1.8, 1.2, 1.0, 1.4
 
 _PER_DISTANCE = 0.3
 """Before any run, the middle of a range is a little likelier to be good than its ends."""

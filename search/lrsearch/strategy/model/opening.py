@@ -13,7 +13,7 @@ _FIRST = (0.62, 0.38)
 """Positions in the range of peaks."""
 _SMALLEST_STRIDE, _LARGEST_STRIDE = 2.0, 5.5
 # As shares of what the best run gains over an untrained model.
-_TIE, _STILL_LEARNS = 0.002, 0.3
+_TIE_BELOW, _TIE_ABOVE, _STILL_LEARNS = 0.05, 0.002, 0.3
 
 
 def next_peak(runs: Sequence[Evidence], start: Range, limits: Range, untrained: float | None) -> float | None:
@@ -52,7 +52,8 @@ def _open_ends(scores: list[float], untrained: float | None, is_luck: bool) -> t
     if best == -math.inf:
         return True, False
     gain = 0.0 if untrained is None else best - untrained
-    down, up = (score >= best - _TIE * abs(gain) for score in (scores[0], scores[-1]))
+    # Rates that are all too high may all learn the same little, such as the targets' mean.
+    down, up = scores[0] >= best - _TIE_BELOW * abs(gain), scores[-1] >= best - _TIE_ABOVE * abs(gain)
     place = scores.index(best)
     above = scores[place + 1 :]
     return down or (is_luck and place < 3), up or (is_luck and len(above) < 2 and -math.inf not in above)

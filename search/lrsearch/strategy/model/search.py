@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from lrsearch.config.params import Param
-from lrsearch.config.spaces import nearest, usual_value
+from lrsearch.config.spaces import nearest
 from lrsearch.records.trials import Outcome
 from lrsearch.schedules import Range
 from lrsearch.schedules.timeline import Array
@@ -26,8 +26,8 @@ _MOST_PASSED_OVER = 200
 _ENOUGH_TO_SETTLE = 8
 """Full runs, before the model may say that no more are needed."""
 _UNLIKELY = 0.1
-_FAR = 1.2
-"""In the logarithm of the rate. The best of an opening may miss the best rate by nearly this much."""
+_FAR = 2.0
+"""In the logarithm of the rate. By luck, an opening may miss the best rate by nearly this much."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class CurveSearch:
         return CandidateMaker(self._space, self._models.inputs, self._seed)
 
     def propose(self, runs: Sequence[Evidence], seed: int, request: Request) -> Proposal:
-        if not request.fixed and (proposal := self._open(runs, request)):
+        if not request.fixed and (proposal := self._open(runs, request) or self._repeat_carried(runs)):
             return proposal
         model, running = self.model(runs), [run for run in runs if run.is_running]
         finished = [run for run in model.runs if run.is_finished and run.is_eligible]
@@ -111,25 +111,34 @@ class CurveSearch:
         return [run.number for run in _best_first(self.model(runs), finished)]
 
     def _guides(self, runs: Sequence[Evidence]) -> list[Evidence]:
-        """The carried runs. Should this study's best rate lie far from theirs, they are moved there."""
+        """The carried runs. Should this study's best rate lie far from theirs, they are moved there.
+
+        Once it has enough runs of its own it goes by those, so that it never settles on another's word.
+        """
+        if not self._carried or sum(run.is_finished for run in runs) >= _ENOUGH_TO_SETTLE:
+            return []
         short = [run for run in runs if run.outcome is Outcome.SHORT]
-        if not self._carried or not (own := short or [run for run in runs if run.is_finished]):
+        if not (own := short or [run for run in runs if run.is_finished]):
             return self._carried
         distance = _top(own).curve.rate - self._carried[0].curve.rate
         return [run.moved(distance) for run in self._carried] if abs(distance) > _FAR else self._carried
+
+    def _repeat_carried(self, runs: Sequence[Evidence]) -> Proposal | None:
+        """The other study's best, as far as this one allows it, is the run to beat."""
+        best, space = next(iter(self._guides(runs)), None), self._space
+        if best is None or (family := best.values["family"]) not in space.families:
+            return None
+        values = {"family": family} | _near(best.values, [*space.shape_params(family), *space.run_params])
+        if any(run.length == 1 and _has(run, values) for run in runs):
+            return None
+        return Proposal(values | {"peak": nearest(space.peak_limits, best.schedule.peak)})
 
     def _open(self, runs: Sequence[Evidence], request: Request) -> Proposal | None:
         """None once the model has enough to go by."""
         shape, start = self._maker.opening(), self._space.peak
         ours = [run for run in runs if _has(run, shape) and run.is_eligible]
         known = self._carried[0].values if self._carried else {}
-        searched = (param for param in self._space.run_params if param.is_searched)
-        values = shape | {
-            each.name: nearest(each.space, known[each.name])
-            if each.name in known
-            else usual_value(each.space)
-            for each in searched
-        }
+        values = shape | _near(known, self._space.run_params)
         if not isinstance(start, Range):
             return None if runs else Proposal(values | {"peak": start})
         if len(runs) > opening.MOST_RUNS + len(ours) and any(run.is_finished for run in runs):
@@ -152,6 +161,11 @@ class CurveSearch:
 
 def _has(run: Evidence, values: Mapping[str, Any]) -> bool:
     return all(run.values.get(name, value) == value for name, value in values.items())
+
+
+def _near(values: Mapping[str, Any], params: Sequence[Param]) -> dict[str, Any]:
+    """What is searched, as close to `values` as its spaces allow."""
+    return {each.name: nearest(each.space, values.get(each.name)) for each in params if each.is_searched}
 
 
 def _top(runs: Sequence[Evidence]) -> Evidence:
