@@ -4,6 +4,7 @@ python -m benchmarks.search record --label now --repeats 10 --shard 0/2
 python -m benchmarks.search report --picture search.png
 python -m benchmarks.search sweep
 python -m benchmarks.search lengths
+python -m benchmarks.search claims
 python -m benchmarks.search carry --repeats 8
 """
 
@@ -17,6 +18,7 @@ import optuna
 import torch
 
 from benchmarks.search import records
+from benchmarks.search.claims import claims
 from benchmarks.search.lengths import lengths
 from benchmarks.search.report import draw, table
 from benchmarks.search.runner import BUDGETS, record_missing
@@ -115,11 +117,13 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("--picture", type=Path)
     look = commands.add_parser("sweep", help="show each task's best peak, noise and cost")
     look.set_defaults(command=partial(_describe, sweep))
+    check = commands.add_parser("claims", help="train what the model calls as good as the answer, or worse")
+    check.set_defaults(command=partial(_describe, claims))
     longer = commands.add_parser("lengths", help="show how the best peak and weight decay move with length")
     longer.set_defaults(command=partial(_describe, lengths), tasks=None, held_out=False)
     for command in (record, report):
         command.add_argument("--results", type=Path, default=records.RESULTS)
-    for command in (record, carry, look):
+    for command in (record, carry, look, check):
         command.add_argument("--tasks", nargs="+", choices=TASKS, help="default: all that are not held out")
         command.add_argument("--held-out", action="store_true", help="allow the held-out tasks too")
     return parser

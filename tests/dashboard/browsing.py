@@ -1,5 +1,6 @@
 """Headless Chromium, for tests and benchmarks."""
 
+import os
 import re
 import shutil
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import sync_playwright
 
 from tests.support.commands import Command, until
+from tests.support.postgres import free_port
 
 FLAGS = (
     "--disable-gpu",
@@ -28,6 +30,22 @@ def chromium():
         raise RuntimeError("This needs Chromium on the path: apt-get install chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@contextmanager
+def firefox():
+    """The system's own, through Mozilla's client: Playwright needs a patched build."""
+    from marionette_driver.marionette import Marionette
+
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        raise RuntimeError("This needs Firefox on the path: apt-get install firefox-esr")
+    browser = Marionette(bin=program, port=free_port(), headless=True, gecko_log=os.devnull, app="fxdesktop")
+    try:
+        browser.start_session()
+        yield browser
+    finally:
+        browser.cleanup()
 
 
 @contextmanager

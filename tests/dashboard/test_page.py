@@ -1,4 +1,5 @@
 import re
+import time
 from statistics import fmean, stdev
 
 import numpy as np
@@ -11,6 +12,7 @@ from lrsearch.errors import LrsearchError
 from lrsearch.records.trials import Outcome
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
+from lrsearch.store.roster import Roster, WorkerEntry
 from lrsearch.store.writing import fail_trial
 from tests.dashboard.studies import (
     EPOCHS,
@@ -43,11 +45,13 @@ def test_shows_the_verdict_its_gains_and_its_export(storage):
     page, summary = page_of(study), Summary(study)
     assert page.sections == [
         "verdict",
+        "effects",
         "trials",
         "confirmation",
         "leaderboard",
         "peaks",
         "progress",
+        "all_trials",
         "export",
     ]
     assert "Use wsd wsd:peak=0.2" in page.text
@@ -83,7 +87,7 @@ def test_a_family_has_one_colour_throughout(storage):
     figures = page_of(confirmed_study(storage)).figures
     traces = [trace for figure in figures.values() for trace in figure["data"]]
     lines = {trace["line"]["color"] for trace in traces if trace.get("name") == "wsd #2"}
-    marks = {trace["marker"]["color"] for trace in traces if trace.get("uid") == "wsd-finished"}
+    marks = {trace["marker"]["color"] for trace in figures["peaks-wsd"]["data"]}
     assert lines == marks == {family_colour("wsd")}
 
 
@@ -108,7 +112,7 @@ def test_a_minimised_metric_goes_by_its_name_and_its_lowest_value(storage):
     assert "Validation error against peak rate" in page.text
     assert "accuracy" not in page.text
     marks = {trace["uid"]: trace["y"] for trace in page.figures["peaks-rex"]["data"]}
-    assert marks["rex-diverged"][0] > 0.5
+    assert marks["marks-diverged"][0] > 0.5
 
 
 def test_studies_without_a_finished_trial_say_why(storage):
@@ -116,6 +120,7 @@ def test_studies_without_a_finished_trial_say_why(storage):
     assert "No trial has finished The first schedules will appear" in page_of(study).text
     add_trial(study, "cosine:peak=90", outcome=Outcome.DIVERGED)
     assert "Every trial so far has diverged" in page_of(study).text
+    Roster(study, "cpu", "torch")._store(WorkerEntry(0, "host", 1, "cpu", "torch", seen=time.time()))
     add_trial(study, "wsd:peak=0.1", outcome=Outcome.RUNNING)
     page = page_of(study)
     assert "wsd #1 (running)" in [trace["name"] for trace in page.figures["trials"]["data"]]
@@ -142,7 +147,7 @@ def test_named_schedules_are_mean_curves_with_bands_and_test_data_picks_none(sto
     study = named_study(storage)
     page = page_of(study)
     assert "2 fixed schedules" in page.text
-    assert page.sections == ["verdict", "confirmation", "progress"]
+    assert page.sections == ["verdict", "confirmation", "progress", "all_trials"]
     traces = {trace["uid"]: trace for trace in page.figures["confirmation"]["data"]}
     finals = [run.score for run in Summary(study).reruns(1).values()]
     mean, spread = fmean(finals), stdev(finals)
@@ -169,8 +174,8 @@ def test_only_the_verdicts_own_command_is_offered_for_copying(storage):
     add_trial(study, "wsd:peak=0.1", 0.901, job=f"named/{name}")
     confirm(study)
     html = overview(Summary(study), has_siblings=False)
-    [command] = re.findall(r'<code class="command">(.*?)</code>', html)
-    assert command.startswith("lrsearch extend study --seeds ")
+    extend, export = re.findall(r'<code class="command">(.*?)</code>', html)
+    assert (extend[:30], export[:21]) == ("lrsearch extend study --seeds ", "lrsearch export study")
     assert f"No clear gain was found: keep {name} (trial 1)" in Page(html).text
 
 

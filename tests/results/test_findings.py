@@ -11,17 +11,18 @@ from hypothesis import strategies as st
 
 import lrsearch
 from lrsearch import Schedule
+from lrsearch.config.settings import Settings
 from lrsearch.dashboard.drawing import rounded
 from lrsearch.dashboard.note import study_note
 from lrsearch.dashboard.page import overview
-from lrsearch.records.definition import TaskSummary
+from lrsearch.records.definition import StudyDefinition, TaskSummary
 from lrsearch.results.learning import beats_untrained, search_beats_untrained
-from lrsearch.results.margin import default_margin
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Candidate, decide, in_order
 from lrsearch.schedules import FAMILIES
 from lrsearch.schedules.identity import plainest
+from lrsearch.strategy.margin import margin_near
 from tests.cli.test_printing import printed
 from tests.dashboard.studies import Page
 from tests.results.test_verdict import NAMES, findings, play, scoring, wavering
@@ -58,7 +59,8 @@ def test_scaling_shifting_or_negating_a_metric_changes_no_finding(seed, seeds, p
         untrained, own = (sign * scale * (values + shift) for values in (np.array([0.1, 0.2]), scores))
         task = TaskSummary("r2", "maximize" if sign > 0 else "minimize", 1, {}, False, untrained.tolist())
         order = in_order(candidates(own), sign)
-        decision = decide(order, sign, default_margin(task, order[0]))
+        margin = margin_near(StudyDefinition("", Settings(), task, 0.1), order[0].score)
+        decision = decide(order, sign, margin.given(order[0].spread))
         return decision.recommended.name, [(c.baseline.name, c.finding) for c in decision.comparisons]
 
     assert found(10.0**power, shift, sign) == found(1, 0, 1)

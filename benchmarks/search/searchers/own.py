@@ -1,7 +1,7 @@
 """lrsearch's own search, through its job queue: all families, no confirmation."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from tempfile import TemporaryDirectory
 
 import lrsearch
@@ -35,18 +35,23 @@ def search(
     trainer: Trainer, budget: int, pack: int = 1, carried: Carried | None = None
 ) -> tuple[Answer, Carried | None]:
     """The answer, and what the study could pass on."""
-    problem = trainer.problem
-    with TemporaryDirectory() as folder:
-        storage = f"sqlite:///{folder}/studies.db"
-        with closing(Database(storage)) as database:
-            # The peaks are a guess that the user has not fixed.
-            settings, summary = _settings(trainer, budget), _summary(problem, trainer.untrained())
-            peaks = starting_peaks(carried, settings, summary) if carried else problem.peak
-            study = StoredStudy.create(database, NAME, settings, summary, peaks, carried)
-            with JobQueue(study, "cpu", "benchmark") as queue:
-                _work(queue, trainer, pack)
-            pick = _pick(storage, trainer)
-            return trainer.answer(pick), pick and Sampling(study.definition).to_carry(Agenda(study), NAME)
+    with searched_study(trainer, budget, pack, carried) as study:
+        pick = _pick(str(study.database), trainer)
+        return trainer.answer(pick), pick and Sampling(study.definition).to_carry(Agenda(study), NAME)
+
+
+@contextmanager
+def searched_study(
+    trainer: Trainer, budget: int, pack: int = 1, carried: Carried | None = None
+) -> Iterator[StoredStudy]:
+    settings, summary = _settings(trainer, budget), _summary(trainer.problem, trainer.untrained())
+    # The peaks are a guess that the user has not fixed.
+    peaks = starting_peaks(carried, settings, summary) if carried else trainer.problem.peak
+    with TemporaryDirectory() as folder, closing(Database(f"sqlite:///{folder}/studies.db")) as database:
+        study = StoredStudy.create(database, NAME, settings, summary, peaks, carried)
+        with JobQueue(study, "cpu", "benchmark") as queue:
+            _work(queue, trainer, pack)
+        yield study
 
 
 def _settings(trainer: Trainer, budget: int) -> Settings:

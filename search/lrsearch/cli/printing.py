@@ -51,6 +51,13 @@ def show_best(best: "Best", as_json: bool) -> None:
     _say(f"  {best.tuned_for}")
     if (top := best.top).number != best.number:
         _say(f"  The top single trial is {top.number}, {top.schedule.label()}: {score_text(top.score)}.")
+    if best.effects:
+        _say(
+            "\nIf one choice in it is changed, by the search's model and within "
+            f"{best.effects[0].margin:.3g}:",
+            style="bold",
+        )
+        _say("\n".join(f"  {effect}" for effect in best.effects))
 
 
 def show_comparison(comparison: "StudyComparison", as_json: bool) -> None:
@@ -125,7 +132,7 @@ def show_status(status: dict[str, Any], as_json: bool) -> None:
             *(list(worker.values()) for worker in workers),
         )
     else:
-        _say("No worker is running.")
+        _say(f"No worker is running.{' To go on:' if status['resume'] else ''}", command=status["resume"])
     _say(f"Devices used: {', '.join(status['devices']) or 'none'}")
     _say(f"Best so far: {status['best_text']}")
     if status["given_up"]:

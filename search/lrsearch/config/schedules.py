@@ -93,9 +93,13 @@ class ScheduleSettings(Section):
         return self.peak not in (None, "auto")
 
     @property
+    def todays_name(self) -> str | None:
+        """Of the schedule that the user has now."""
+        return "today" if "today" in self.named else next(iter(self.named), None)
+
+    @property
     def todays_peak(self) -> float | None:
-        today = self.named.get("today") or next(iter(self.named.values()), None)
-        return today.peak if today else None
+        return self.named[self.todays_name].peak if self.todays_name else None
 
     def shape_params(self, family: str) -> list[Param]:
         """All that a schedule of this family can vary, but for its peak."""

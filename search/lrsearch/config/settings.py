@@ -178,6 +178,10 @@ class Settings(Section):
             each.name: values[each.name] for each in self.run_params() if each.is_shared and each.is_searched
         }
 
+    def outline(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The same, and what a table shows of the technique."""
+        return self.searched(values) | self.technique.outline(values)
+
     def chosen(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """The same, and the user's own."""
         return self.searched(values) | {name: values[name] for name in self.params}

@@ -37,6 +37,10 @@ class Technique(Section):
         """A word for whether a run uses it, which goes before the family's name."""
         return ""
 
+    def outline(self, values: Values) -> dict[str, Any]:
+        """What a table should show of how a run uses it."""
+        return {}
+
     def check_task(self, task: "Task") -> None:
         """Refuse a task that cannot be trained so."""
 

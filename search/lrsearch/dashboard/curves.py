@@ -9,6 +9,7 @@ import numpy as np
 from lrsearch.dashboard.drawing import (
     Figure,
     axis,
+    band,
     figure,
     literal,
     rounded,
@@ -16,7 +17,7 @@ from lrsearch.dashboard.drawing import (
     translucent,
     usual_range,
 )
-from lrsearch.dashboard.lines import Line, score_name
+from lrsearch.dashboard.lines import Line, score_title
 from lrsearch.records.trials import Outcome
 from lrsearch.results.summary import Summary
 
@@ -27,12 +28,13 @@ Panel = tuple[list[dict[str, Any]], dict[str, Any]]
 """Traces, and the vertical axis that they share."""
 
 
-def rates_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
-    return _stacked(summary, [_rates_panel(summary, lines)])
+def rates_figure(summary: Summary, lines: Sequence[Line], bands: Sequence[dict[str, Any]] = ()) -> Figure:
+    traces, vertical = _rates_panel(summary, lines, filled=not bands)
+    return _stacked(summary, [([*traces, *bands], vertical)])
 
 
 def scores_figure(summary: Summary, lines: Sequence[Line]) -> Figure:
-    return _stacked(summary, [_history_panel(lines, "score", score_name(summary))])
+    return _stacked(summary, [_history_panel(lines, "score", score_title(summary))])
 
 
 def training_figure(summary: Summary, lines: Sequence[Line], *, rates: bool = True) -> Figure:
@@ -40,7 +42,7 @@ def training_figure(summary: Summary, lines: Sequence[Line], *, rates: bool = Tr
     panels = [_rates_panel(summary, lines)] if rates else []
     if not summary.definition.settings.loop:
         panels.append(_history_panel(lines, "loss", "Training loss"))
-    panels.append(_history_panel(lines, "score", score_name(summary)))
+    panels.append(_history_panel(lines, "score", score_title(summary)))
     return _stacked(summary, panels, heights=(*[3] * (len(panels) - 1), 4))
 
 
@@ -60,7 +62,7 @@ def _stacked(summary: Summary, panels: list[Panel], heights: Sequence[int] = (1,
     return figure(traces, xaxis=along, showlegend=True, **axes)
 
 
-def _rates_panel(summary: Summary, lines: Sequence[Line]) -> Panel:
+def _rates_panel(summary: Summary, lines: Sequence[Line], *, filled: bool = True) -> Panel:
     length, traces = summary.definition.settings.training.length, []
     for line in lines:
         updates = line.trial.updates
@@ -73,7 +75,7 @@ def _rates_panel(summary: Summary, lines: Sequence[Line]) -> Panel:
         trace = _trace(line, "rates", "rate %{y:.3~g}")
         trace |= {"x": rounded(steps * length / updates), "y": rounded(rates[np.minimum(steps, updates - 1)])}
         trace["line"]["shape"] = "hv" if stairs else "linear"
-        if line.leads:
+        if line.leads and filled:
             trace |= {"fill": "tozeroy", "fillcolor": translucent(line.colour, 0.1)}
         traces.append(trace)
     return traces, axis("Learning rate", rangemode="tozero")
@@ -95,7 +97,9 @@ def _history_panel(lines: Sequence[Line], field: str, title: str) -> Panel:
         means.append(trace | ({"mode": "lines+markers"} if len(x) == 1 else {}))
         spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
         if len(values) > 1:
-            bands.append(_band(line, field, x, rounded(mean - spread), rounded(mean + spread)))
+            number = line.trial.number
+            shaded = band(x, rounded(mean - spread), rounded(mean + spread), line.colour)
+            bands.append(shaded | {"uid": f"{field}-band-{number}", "legendgroup": str(number)})
         if line.trial.outcome is not Outcome.DIVERGED:
             sound += mean.tolist()
         if line.leads or len(values) > 1:
@@ -116,18 +120,4 @@ def _trace(line: Line, panel: str, hover: str) -> dict[str, Any]:
         "mode": "lines",
         "line": {"color": line.colour, "dash": line.dash, "width": 3 if line.leads else 1.7},
         "hovertemplate": f"%{{fullData.name}}<br>{where}: {hover}<extra></extra>",
-    }
-
-
-def _band(line: Line, panel: str, x: list[float], low: list[float], high: list[float]) -> dict[str, Any]:
-    return {
-        "uid": f"{panel}-band-{line.trial.number}",
-        "legendgroup": str(line.trial.number),
-        "showlegend": False,
-        "x": x + x[::-1],
-        "y": low + high[::-1],
-        "mode": "none",
-        "fill": "toself",
-        "fillcolor": translucent(line.colour, 0.14),
-        "hoverinfo": "skip",
     }

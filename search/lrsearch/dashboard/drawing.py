@@ -62,6 +62,23 @@ def axis(title: str = "", span: tuple[float, float] | None = None, **more: Any) 
     return {"title": {"text": literal(title), "standoff": 8}} | style | limits | more
 
 
+def log_axis(low: float, high: float) -> dict[str, Any]:
+    """For the values' logarithms. The page's script labels it: Plotly's own crowds a small figure."""
+    return axis("", (math.log10(low), math.log10(high)), logarithms=True)
+
+
+def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], colour: str) -> dict[str, Any]:
+    return {
+        "showlegend": False,
+        "x": [*x, *reversed(x)],
+        "y": [*low, *reversed(high)],
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": translucent(colour, 0.14),
+        "hoverinfo": "skip",
+    }
+
+
 def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     shared = {
         "uirevision": "kept",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lrsearch.dashboard.colours import dash_style, dashes, family_colour
 from lrsearch.records.trials import RESULTS, Outcome, Trial
@@ -22,6 +22,7 @@ class Line:
     dash: str
     leads: bool
     """Whether it is the study's answer."""
+    outcome: Outcome
 
     @property
     def colour(self) -> str:
@@ -29,7 +30,7 @@ class Line:
 
     @property
     def label(self) -> str:
-        label, outcome = trial_label(self.trial), self.trial.outcome
+        label, outcome = trial_label(self.trial), self.outcome
         return label if outcome is Outcome.FINISHED else f"{label} ({outcome})"
 
 
@@ -39,6 +40,10 @@ def trial_label(trial: Trial) -> str:
 
 def score_name(summary: Summary) -> str:
     return f"{summary.definition.settings.training.scored_on.capitalize()} {summary.definition.task.metric}"
+
+
+def score_title(summary: Summary) -> str:
+    return score_name(summary) + ", lower is better" * (summary.definition.task.sign < 0)
 
 
 def answer(summary: Summary) -> Trial | None:
@@ -53,10 +58,12 @@ def answer_lines(summary: Summary) -> list[Line]:
     decision = summary.verdict.decision if summary.verdict and summary.recommended else None
     winner = [summary.trial(decision.winner.number)] if decision else []
     ranking = summary.agenda.ranking
+    own = summary.definition.settings.schedules.todays_name
+    todays = [trial for trial in summary.agenda.results if own and trial.name == own][:1]
     baselines = [trial for trial in ranking if trial.name][:TOP_TRIALS] + baseline_trials(ranking)
     if decision:
         baselines = [summary.trial(comparison.baseline.number) for comparison in decision.comparisons]
-    return _lines(summary, [chosen, *winner, *baselines][:MOST_LINES])
+    return _lines(summary, [chosen, *winner, *todays, *baselines][:MOST_LINES])
 
 
 def top_lines(summary: Summary, *, running: bool = True) -> list[Line]:
@@ -82,7 +89,7 @@ def candidate_lines(summary: Summary) -> list[Line]:
     """Each candidate of the verdict, with the confirmation runs that it finished."""
     candidates = summary.verdict.candidates if summary.verdict else ()
     lines = _lines(summary, [summary.trial(candidate.number) for candidate in candidates])
-    return [Line(line.trial, _finished_reruns(summary, line.trial), line.dash, line.leads) for line in lines]
+    return [replace(line, runs=_finished_reruns(summary, line.trial)) for line in lines]
 
 
 def _finished_reruns(summary: Summary, trial: Trial) -> list[Trial]:
@@ -97,4 +104,6 @@ def _lines(summary: Summary, trials: Iterable[Trial]) -> list[Line]:
     for trial in sorted(unique, key=lambda trial: trial.number if trial.name else -1):
         styles[trial] = dash_style(dashes(earlier[trial.family]))
         earlier[trial.family] += 1
-    return [Line(trial, [trial], styles[trial], trial is chosen) for trial in unique]
+    return [
+        Line(trial, [trial], styles[trial], trial is chosen, summary.outcome_of(trial)) for trial in unique
+    ]

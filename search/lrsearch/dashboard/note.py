@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from lrsearch.dashboard.lines import answer, score_name
+from lrsearch.dashboard.lines import answer, score_title
 from lrsearch.results.best import Best
 from lrsearch.results.summary import Summary
 from lrsearch.results.tables import candidate_rows, leaderboard_rows
+from lrsearch.results.verdict import Sentence
 
 # Markdown makes a link of these however they are escaped, except in a code span.
 _ADDRESS = re.compile(r"((?:[\w.+:/-]*(?:://|www\.|@))+[\w.+:/-]*)", re.IGNORECASE)
@@ -19,12 +20,33 @@ def pruning_signal(summary: Summary) -> str:
     return (
         f"A pruning signal: the {summary.definition.task.metric} of each epoch's averaged weights. "
         "It flatters a schedule whose rate is still high. "
-        "A finished trial's value is that of its final weights."
+        "A finished trial's value is that of its final weights. A pruned trial's is its last signal, so the "
+        "two do not compare."
     )
 
 
 def study_note(summary: Summary) -> str:
     return "\n\n".join(_blocks(summary)) + "\n"
+
+
+def confirmation_note(summary: Summary) -> str:
+    about = (
+        f"These are the confirmation runs of the study {summary.study.name}. Each retrains one of its "
+        "trials, the candidate, on a fresh seed. Nothing is searched here, so the best trial is only the "
+        "luckiest."
+    )
+    return "\n\n".join([_text(about), *_confirmation(summary)]) + "\n"
+
+
+def _confirmation(summary: Summary) -> Iterator[str]:
+    if not (verdict := summary.verdict):
+        return
+    yield f"### Confirmation on {verdict.seeds_text}"
+    for sentence in (*verdict.sentences, *map(Sentence, verdict.caveats)):
+        yield _text(sentence.words)
+        if sentence.command:
+            yield f"    {sentence.command}"
+    yield _table(candidate_rows(verdict, summary.definition.settings.training.scored_on, summary.score_text))
 
 
 def _blocks(summary: Summary) -> Iterator[str]:
@@ -43,15 +65,10 @@ def _blocks(summary: Summary) -> Iterator[str]:
             yield _text(summary.nothing_learnt)
     elif not summary.on_test_data:
         yield "## No trial has finished"
-    if verdict := summary.verdict:
-        yield f"### Confirmation on {verdict.seeds_text}"
-        yield from (_text(str(sentence)) for sentence in (*verdict.sentences, *verdict.caveats))
-        yield _table(
-            candidate_rows(verdict, summary.definition.settings.training.scored_on, summary.score_text)
-        )
+    yield from _confirmation(summary)
     if summary.leaderboard:
-        yield f"### Leaderboard: {_text(score_name(summary))}, one seed a trial"
-        yield _table(leaderboard_rows(summary.leaderboard, summary.score_text))
+        yield f"### Leaderboard: {_text(score_title(summary))}, one seed a trial"
+        yield _table(leaderboard_rows(summary.leaderboard, summary.score_text, params=True))
     if chosen:
         yield "### Code to paste"
         yield f"```python\n{Best(summary).export()}```"

@@ -1,6 +1,5 @@
 """The overview as HTML: served, or as one file that needs no network."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ from zlib import crc32
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from lrsearch.dashboard.colours import family_colour
-from lrsearch.dashboard.lines import score_name
+from lrsearch.dashboard.lines import score_name, score_title
 from lrsearch.dashboard.sections import SECTIONS
 from lrsearch.results.status import status
 from lrsearch.results.summary import Summary, counts_text
@@ -25,6 +24,7 @@ HOME = "/schedules"
 ASSETS = {
     "overview.css": ("lrsearch.dashboard", "static/overview.css"),
     "overview.js": ("lrsearch.dashboard", "static/overview.js"),
+    "table.js": ("lrsearch.dashboard", "static/table.js"),
     "plotly.js": ("plotly", "package_data/plotly.min.js"),
 }
 
@@ -66,6 +66,7 @@ def _overview(summary: Summary, **values: Any) -> str:
         settings=summary.definition.settings,
         status=status(summary),
         score_name=score_name(summary),
+        score_title=score_title(summary),
         score=summary.score_text,
         sections={name: section for name, section in sections.items() if section is not None},
         **values,
@@ -92,7 +93,6 @@ def _templates() -> Environment:
         "params": params_text,
         "colour": family_colour,
         "duration": _duration,
-        "shell_word": shlex.quote,
     }
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

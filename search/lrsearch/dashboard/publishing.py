@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from lrsearch.dashboard.curves import rates_figure, scores_figure
 from lrsearch.dashboard.drawing import Figure, literal
 from lrsearch.dashboard.lines import candidate_lines, top_lines
-from lrsearch.dashboard.note import pruning_signal, study_note
+from lrsearch.dashboard.note import confirmation_note, pruning_signal, study_note
 from lrsearch.records.trials import Outcome
 from lrsearch.results.summary import Summary
 from lrsearch.store import tables
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 TIME_SHARE = 0.01
 
 _RECORD = "lrsearch:published"
-_NOTE, _SIGNAL = "note", "Intermediate values"
+_NOTE, _SIGNAL, _RERUNS_NOTE = "note", "Intermediate values", "confirmation note"
 
 
 class Publisher:
@@ -66,7 +66,11 @@ class Publisher:
         pieces = _pieces(summary)
         digests = {name: _digest(text) for name, text in pieces.items()}
         intact = {name: digest for name, digest in digests.items() if record["pieces"].get(name) == digest}
-        target = load_study(study_name=self._study.name, storage=self._study.database.storage)
+        storage, reruns = self._study.database.storage, self._study.reruns
+        target = load_study(study_name=self._study.name, storage=storage)
+        theirs = reruns and load_study(
+            study_name=storage.get_study_name_from_id(reruns.study_id), storage=storage
+        )
 
         with self._study.database.lock():
             if self._read_record() != record:
@@ -74,7 +78,7 @@ class Publisher:
             # Should the writing break off, this tells the next publisher what is left to mend.
             self._write_record(record["serial"] + 1, None, intact)
             for name in pieces.keys() - intact.keys():
-                save(target, name, pieces[name])
+                save(theirs if theirs and name == _RERUNS_NOTE else target, name, pieces[name])
             self._write_record(record["serial"] + 2, state, digests)
         return True
 
@@ -103,7 +107,7 @@ def _saver() -> Callable[["Study", str, str], None]:
     from optuna_dashboard import save_note, save_plotly_graph_object
 
     def save(study: "Study", name: str, text: str) -> None:
-        if name == _NOTE:
+        if name in (_NOTE, _RERUNS_NOTE):
             save_note(study, text)
         elif name == _SIGNAL:
             study.set_user_attr(name, text)
@@ -117,11 +121,23 @@ def _state(summary: Summary) -> str:
     """It changes whenever the pieces might, and is much cheaper to work out."""
     study = summary.study
     ended = sum(trial.outcome is not Outcome.RUNNING for trial in summary.all_trials)
-    return _digest(repr((ended, study.decisions, summary.agenda.verdict_is_stale, study.settings.confirm)))
+    return _digest(
+        repr(
+            (
+                ended,
+                study.decisions,
+                summary.agenda.verdict_is_stale,
+                study.settings.confirm,
+                study.definition.revision,
+            )
+        )
+    )
 
 
 def _pieces(summary: Summary) -> dict[str, str]:
     pieces = {_NOTE: study_note(summary), _SIGNAL: pruning_signal(summary)}
+    if summary.study.reruns and summary.study.owns_reruns():
+        pieces[_RERUNS_NOTE] = confirmation_note(summary)
     confirmed = summary.verdict and not summary.definition.settings.trials
     if lines := candidate_lines(summary) if confirmed else top_lines(summary, running=False):
         metric = summary.definition.task.metric

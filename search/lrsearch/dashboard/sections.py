@@ -7,11 +7,14 @@ from typing import Any
 from lrsearch.config.settings import ConfirmSettings
 from lrsearch.dashboard.colours import family_colour
 from lrsearch.dashboard.curves import rates_figure, training_figure
+from lrsearch.dashboard.effects import as_good_band, effect_figures
 from lrsearch.dashboard.lines import answer, answer_lines, candidate_lines, top_lines
+from lrsearch.dashboard.own_schedule import own_schedule
 from lrsearch.dashboard.scatter import MOST_MARKS, peak_figures, progress_figure
+from lrsearch.dashboard.trial_table import trial_table
 from lrsearch.multiscale.overview import multiscale
 from lrsearch.results.best import Best
-from lrsearch.results.commands import extend_command
+from lrsearch.results.commands import command, extend_command
 from lrsearch.results.status import seconds_left
 from lrsearch.results.summary import Summary
 from lrsearch.results.verdict import Verdict
@@ -25,11 +28,21 @@ def verdict(summary: Summary) -> Values:
     chosen, lines = answer(summary), answer_lines(summary)
     return {
         "chosen": chosen,
-        "rates": rates_figure(summary, lines) if lines else None,
+        "rates": rates_figure(summary, lines, as_good_band(summary, chosen) if chosen else ())
+        if lines
+        else None,
+        "own": own_schedule(summary),
         "lines": candidate_lines(summary),
         "across": summary.verdict and _gain_scale(summary.verdict),
         "add_seeds": _adding_seeds(summary),
     }
+
+
+def effects(summary: Summary) -> Values | None:
+    chosen = answer(summary)
+    return (
+        {"chosen": chosen, "figures": effect_figures(summary, chosen)} if chosen and summary.effects else None
+    )
 
 
 def confirmation(summary: Summary) -> Values | None:
@@ -68,18 +81,30 @@ def progress(summary: Summary) -> Values:
     }
 
 
+def all_trials(summary: Summary) -> Values | None:
+    return {"table": trial_table(summary)} if summary.study.trials else None
+
+
 def export(summary: Summary) -> Values | None:
-    return {"best": Best(summary)} if answer(summary) else None
+    if not (chosen := answer(summary)):
+        return None
+    return {
+        "number": chosen.number,
+        "code": Best(summary).export(),
+        "command": command(summary.study, "export"),
+    }
 
 
 SECTIONS: tuple[Callable[[Summary], Values | None], ...] = (
     verdict,
+    effects,
     multiscale,
     trials,
     confirmation,
     leaderboard,
     peaks,
     progress,
+    all_trials,
     export,
 )
 

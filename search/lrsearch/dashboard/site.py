@@ -15,9 +15,11 @@ from werkzeug.utils import redirect
 from werkzeug.wrappers import Request, Response
 
 from lrsearch.dashboard import page
+from lrsearch.dashboard.stock_page import WAY_BACK, with_additions
 from lrsearch.dashboard.study_cache import StudyCache
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.results.summary import Summary
+from lrsearch.store import tables
 from lrsearch.store.database import DatabaseError
 from lrsearch.store.housekeeping import delete_study, rename_study
 from lrsearch.store.study import StoredStudy
@@ -26,12 +28,6 @@ from lrsearch.store.study import StoredStudy
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src data: blob:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
-WAY_BACK = f"{page.HOME}/back"
-LINK_BACK = (
-    f'<a href="{WAY_BACK}" style="position:fixed;right:24px;bottom:24px;z-index:1250;padding:10px 18px;'
-    "border-radius:24px;background:#1d63c4;color:#fff;font:600 14px system-ui,sans-serif;"
-    'text-decoration:none;box-shadow:0 2px 10px #0005">Best schedules →</a>'
 )
 
 
@@ -49,6 +45,7 @@ class Site:
             Rule(f"{page.HOME}/<any({assets}):name>", endpoint=_asset),
             Rule("/dashboard", endpoint=self._stock_page),
             Rule("/dashboard/<path:rest>", endpoint=self._stock_page),
+            Rule("/api/studies/<int:study_id>/param_importances", endpoint=self._importances),
             # optuna-dashboard would take the search and its confirmation runs for two studies.
             Rule("/api/studies/<int:study_id>/rename", methods=["POST"], endpoint=self._rename),
             Rule("/api/studies/<int:study_id>", methods=["DELETE"], endpoint=self._delete),
@@ -99,7 +96,7 @@ class Site:
     def _stock_page(self, request: Request, rest: str = "") -> Response:
         """optuna-dashboard's one page, under its own security policy, with a link to the overview."""
         stock = self._get_from_stock(request, "/dashboard")
-        reply = _reply(stock.get_data(as_text=True).replace("</body>", f"{LINK_BACK}</body>"))
+        reply = _reply(with_additions(stock.get_data(as_text=True), writable=self._writable))
         reply.headers["Content-Security-Policy"] = stock.headers.get("Content-Security-Policy", POLICY)
         return reply
 
@@ -123,6 +120,13 @@ class Site:
         shown = re.search(r"/dashboard/studies/(\d+)", request.referrer or "")
         study = self._owner(int(shown[1])) if shown else None
         return redirect(page.study_url(study.name) if study else page.HOME)
+
+    def _importances(self, request: Request, study_id: int) -> WSGIApplication:
+        """optuna-dashboard fails on trials with no parameters, such as named schedules."""
+        stock = self._stock(request)
+        if tables.has_params(self._cache.database, study_id):
+            return stock
+        return _reply(json.dumps({"param_importances": [[]]}), kind="application/json")
 
     def _rename(self, request: Request, study_id: int) -> WSGIApplication:
         if not (study := self._owner(study_id)):

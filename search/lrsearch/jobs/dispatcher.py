@@ -8,8 +8,7 @@ from lrsearch.config.runs import derive_seed
 from lrsearch.jobs.planning import plan_confirmation
 from lrsearch.records.job_keys import is_confirmation, is_searched
 from lrsearch.records.trials import Outcome, Trial
-from lrsearch.results.margin import search_margin
-from lrsearch.store.distributions import storable_beside_others
+from lrsearch.store.distributions import confirmation_params, storable_beside_others
 from lrsearch.store.roster import Roster
 from lrsearch.store.study import StoredStudy
 from lrsearch.store.writing import fail_trial, start_trial
@@ -134,7 +133,7 @@ class Dispatcher:
         if isinstance(job, GivenJob):
             return None
         seed = derive_seed(self._study.settings.seed, "sampler", job.key)
-        return self._sampling.propose(agenda, job, seed, search_margin(agenda))
+        return self._sampling.propose(agenda, job, seed)
 
     def _start(self, job: GivenJob | SearchJob, proposal: Proposal | None) -> int | None:
         study, space = self._study, self._sampling.space
@@ -149,6 +148,8 @@ class Dispatcher:
             job = GivenJob(job.key, space.spec(proposal.values, seed, length))
         log = study.open_reruns() if is_confirmation(job.key) else study.search
         searched = space.searched(job.spec) if is_searched(job.key) else {}
+        if is_confirmation(job.key):
+            searched = confirmation_params(job.key, job.spec)
         if study.definition.revision:
             searched = storable_beside_others(study.database, log.study_id, searched)
         return start_trial(study.database, log.study_id, job.key, job.spec, searched, self._roster.me)

@@ -5,14 +5,13 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from lrsearch.dashboard.colours import dash_style, dashes, family_colour
 from lrsearch.dashboard.curves import MOST_POINTS, PANEL_GAP
 from lrsearch.dashboard.drawing import Figure, axis, figure, literal, rounded, thinned
 from lrsearch.dashboard.lines import score_name, trial_label
 from lrsearch.multiscale.ladder import boost_epochs
 from lrsearch.records.trials import Outcome, Trial
 from lrsearch.results.summary import Summary
-
-MULTISCALE_COLOUR, DIRECT_COLOUR = "#a256d9", "#80868b"
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,11 @@ class Side:
 
     @property
     def colour(self) -> str:
-        return MULTISCALE_COLOUR if self.trial.uses_technique else DIRECT_COLOUR
+        return family_colour(self.trial.family)
+
+    @property
+    def dash(self) -> str:
+        return dash_style(dashes(0 if self.trial.uses_technique else 1))
 
 
 def multiscale(summary: Summary) -> dict[str, Any] | None:
@@ -73,7 +76,7 @@ def time_figure(summary: Summary, shown: list[Side]) -> Figure:
                 "uid": f"{field}-{side.trial.number}",
                 "showlegend": field == "recognised",
                 "mode": "lines" if len(epochs) > 1 else "markers",
-                "line": {"color": side.colour, "width": 2.5},
+                "line": {"color": side.colour, "dash": side.dash, "width": 2.5},
                 "text": [f"epoch {epoch + 1}, grid {grids[epoch]:g}" for epoch in epochs],
                 "hovertemplate": "%{fullData.name}<br>%{text}: %{y} at %{x} s<extra></extra>",
             }

@@ -92,6 +92,9 @@ class MultiscaleSettings(Technique):
     def variant(self, values: Values) -> str:
         return "multiscale" if self.is_used(values) else "direct"
 
+    def outline(self, values: Values) -> dict[str, Any]:
+        return {"grids": values[GRIDS]}
+
     def check_task(self, task: "Task") -> None:
         if task.multiscale is None:
             raise LrsearchError(

@@ -1,12 +1,13 @@
 """The answer that `lrsearch.best` and `lrsearch.run` return."""
 
 from dataclasses import asdict
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from lrsearch.errors import LrsearchError
 from lrsearch.records.accuracy import AccuracyNames, with_accuracy
 from lrsearch.records.trials import Trial
+from lrsearch.results.effects import Effect
 from lrsearch.results.summary import Summary, counts_text
 from lrsearch.results.verdict import Candidate, Verdict
 from lrsearch.schedules.export import export
@@ -31,6 +32,7 @@ class Best(AccuracyNames):
             raise LrsearchError(problem)
         chosen = summary.answer or summary.top
         self._trials = summary.study.trials
+        self._find_effects = summary.find_effects
         self.study = summary.study.name
         self.metric = summary.definition.task.metric
         self.direction = summary.definition.task.direction
@@ -74,6 +76,11 @@ class Best(AccuracyNames):
 
         return as_html(self)
 
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """How much each choice in the answer matters, by the search's model. Each prints as a sentence."""
+        return self._find_effects()
+
     @property
     def trials(self) -> list[dict[str, Any]]:
         """A row for each trial of the search, as `pandas.DataFrame` takes them."""
@@ -110,6 +117,7 @@ class Best(AccuracyNames):
                 for place in self.leaderboard
             ],
             "verdict": self.verdict and _verdict_data(self.verdict),
+            "effects": [effect.to_dict() for effect in self.effects],
             "given_up": self.given_up,
         }
 

@@ -4,17 +4,15 @@ import shlex
 from typing import Literal
 
 from lrsearch.config.settings import names_a_file
-from lrsearch.store.address import parse_storage
 from lrsearch.store.study import StoredStudy
 
 
 def command(study: StoredStudy, verb: str, *options: str) -> str:
-    """`lrsearch VERB` for this study. It names the storage, but never a password."""
+    """`lrsearch VERB` for this study. It names the storage, as it may be pasted anywhere, but no password."""
     words = list(options)
     if verb in ("extend", "worker") and names_a_file(study.settings.task):
         words += ["--task", study.settings.task]
-    if study.database.url != parse_storage(None):
-        words += ["--storage", str(study.database)]
+    words += ["--storage", study.database.public_url]
     words = [*words, "--", study.name] if study.name.startswith("-") else [study.name, *words]
     return shlex.join(["lrsearch", verb, *words])
 

@@ -12,7 +12,7 @@ from lrsearch.strategy.agenda import Agenda
 
 @dataclass(frozen=True)
 class Place(AccuracyNames):
-    """One family, or one named schedule. Without a finished trial it has only counts."""
+    """A family, with the study's technique or without, or a named schedule. If none finished, only counts."""
 
     name: str
     family: str
@@ -31,7 +31,7 @@ def leaderboard(agenda: Agenda) -> list[Place]:
     """Best first."""
     groups: dict[tuple[bool, str], list[Trial]] = {}
     for trial in (trial for trial in agenda.results if not trial.spec.length):
-        groups.setdefault((trial.name is None, trial.name or trial.family), []).append(trial)
+        groups.setdefault((trial.name is None, trial.name or trial.group), []).append(trial)
     return [_place(name, trials) for (_, name), trials in groups.items()]
 
 
@@ -46,5 +46,5 @@ def _place(name: str, trials: list[Trial]) -> Place:
     )
     if best.score is None:
         return place
-    params = best.study.settings.searched(best.spec.params)
+    params = best.study.settings.outline(best.spec.params)
     return replace(place, number=best.number, score=best.score, schedule=best.schedule, params=params)

@@ -6,7 +6,8 @@ from typing import Any
 from lrsearch.passwords import hide_secrets
 from lrsearch.records.accuracy import with_accuracy
 from lrsearch.records.ledger import busy_seconds
-from lrsearch.results.summary import Summary, count_outcomes
+from lrsearch.results.commands import resume_command
+from lrsearch.results.summary import Summary
 
 
 def phase(summary: Summary) -> str:
@@ -30,7 +31,7 @@ def status(summary: Summary) -> dict[str, Any]:
         "counts": summary.counts,
         "confirmation": {
             "left": agenda.confirmation_left,
-            "counts": count_outcomes(study.confirmation_trials),
+            "counts": summary.count_outcomes(study.confirmation_trials),
         },
         "given_up": summary.given_up,
         **with_accuracy({"best_score": best}, study.definition.task.metric),
@@ -45,9 +46,9 @@ def status(summary: Summary) -> dict[str, Any]:
                 "engine": worker.engine,
                 "running": sum(trial.worker == worker.number for trial in running),
             }
-            for worker in summary.workers
-            if worker.seems_alive(study.settings.faults.grace)
+            for worker in summary.workers.values()
         ],
+        "resume": None if agenda.done or summary.workers else resume_command(study),
         "last_failure": failure
         and {
             "trial": failure.number,

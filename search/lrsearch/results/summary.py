@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Literal
 
@@ -12,8 +12,8 @@ from lrsearch.records.state import Confirmation
 from lrsearch.records.trials import FAULTS, RUINED, Outcome, Trial
 from lrsearch.results import learning, wording
 from lrsearch.results.commands import extend_command
+from lrsearch.results.effects import Effect, effects_of
 from lrsearch.results.leaderboard import Place, leaderboard
-from lrsearch.results.margin import default_margin
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.tables import params_text
 from lrsearch.results.verdict import Candidate, Sentence, Verdict, decide, in_order
@@ -21,13 +21,9 @@ from lrsearch.schedules.export import Tuning
 from lrsearch.store.roster import WorkerEntry, read_workers
 from lrsearch.store.study import StoredStudy
 from lrsearch.strategy.agenda import Agenda
+from lrsearch.strategy.margin import Margin, margin_near
 
 _BEYOND_CHANCE = 3
-
-
-def count_outcomes(trials: Iterable[Trial]) -> dict[str, int]:
-    counts = Counter(trial.outcome for trial in trials)
-    return {outcome.value: counts[outcome] for outcome in Outcome}
 
 
 def counts_text(counts: dict[str, int]) -> str:
@@ -47,15 +43,26 @@ class Summary:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        return count_outcomes(self.study.trials)
+        return self.count_outcomes(self.study.trials)
+
+    def count_outcomes(self, trials: Iterable[Trial]) -> dict[str, int]:
+        counts = Counter(map(self.outcome_of, trials))
+        return {outcome.value: counts[outcome] for outcome in Outcome}
+
+    def outcome_of(self, trial: Trial) -> Outcome:
+        """With no worker left, nobody writes down that a trial is lost."""
+        is_lost = trial.outcome is Outcome.RUNNING and trial.worker not in self.workers
+        return Outcome.LOST if is_lost else trial.outcome
 
     @cached_property
     def leaderboard(self) -> list[Place]:
         return leaderboard(self.agenda)
 
     @cached_property
-    def workers(self) -> list[WorkerEntry]:
-        return list(read_workers(self.study).values())
+    def workers(self) -> dict[int, WorkerEntry]:
+        """Those that seem alive, by their numbers."""
+        grace = self.definition.settings.faults.grace
+        return {number: each for number, each in read_workers(self.study).items() if each.seems_alive(grace)}
 
     @cached_property
     def last_failure(self) -> Trial | None:
@@ -117,12 +124,32 @@ class Summary:
         return f"No trial has run since the ranges or families changed. To search them: {more}"
 
     @cached_property
+    def outside(self) -> int:
+        """How many results a changed question has left outside."""
+        return sum(not trial.is_eligible for trial in self.agenda.search.results.values())
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """How much each choice in the answer matters, once the model has enough to go by."""
+        return self.find_effects()
+
+    @property
+    def find_effects(self) -> Callable[[], list[Effect]]:
+        """The same for later. It holds no database, so it may be sent to another process."""
+        if not self.answer or self.on_test_data or self.nothing_learnt:
+            return list
+        margin = margin_near(self.definition, self.answer.score or 0.0)
+        margin = Margin(self.verdict.margin) if self.verdict and self.recommended else margin
+        return partial(effects_of, self.agenda.search, self.answer, margin)
+
+    @cached_property
     def other_evidence(self) -> list[str]:
         """Sentences on what has guided the search, but cannot be its answer."""
         found, carried = [], self.definition.carried
-        if outside := sum(not trial.is_eligible for trial in self.agenda.search.results.values()):
+        if self.outside:
             found.append(
-                f"{outside} earlier trial(s) lie outside what is searched now, and only guide the search."
+                f"{self.outside} earlier trial(s) lie outside what is searched now, and only guide the "
+                "search."
             )
         if carried:
             found.append(f"The search was guided by {len(carried.runs)} run(s) of the study {carried.name}.")
@@ -196,11 +223,11 @@ class Summary:
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        confirmed, settings, task = self.agenda.confirmed, self.definition.settings, self.definition.task
+        confirmed, task = self.agenda.confirmed, self.definition.task
         if confirmed is None:
             return None
-        candidates, margin = self.candidates, settings.confirm.margin
-        margin = default_margin(task, candidates[0]) if margin is None else margin
+        candidates = self.candidates
+        margin = margin_near(self.definition, candidates[0].score or 0.0).given(candidates[0].spread or 0.0)
         decision = None
         if not (self.on_test_data or self.nothing_learnt):
             decision = decide(candidates, task.sign, margin, confirmed.next_risk())
@@ -283,7 +310,7 @@ class Summary:
             cpu_seconds=fmean(times) if times else None,
             uses_technique=trial.uses_technique,
             metric=trial.metric,
-            params=self.definition.settings.searched(trial.spec.params),
+            params=self.definition.settings.outline(trial.spec.params),
             dead=sum(run.outcome is Outcome.DEAD for run in reruns.values()),
             is_named=trial.name is not None,
             group=trial.group,

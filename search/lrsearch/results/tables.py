@@ -9,10 +9,10 @@ from lrsearch.results.verdict import Verdict
 
 
 def params_text(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {_value_text(value)}" for name, value in params.items())
+    return ", ".join(f"{name.replace('_', ' ')} {value_text(value)}" for name, value in params.items())
 
 
-def _value_text(value: object) -> str:
+def value_text(value: object) -> str:
     return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
@@ -22,13 +22,15 @@ def _with_params(rows: list[list[str]], params: Sequence[Mapping[str, Any]]) -> 
     return [[*row, cell] for row, cell in zip(rows, cells, strict=True)] if any(params) else rows
 
 
-def leaderboard_rows(places: Sequence[Place], score_text: ScoreFormat) -> list[list[str]]:
+def leaderboard_rows(
+    places: Sequence[Place], score_text: ScoreFormat, *, params: bool = False
+) -> list[list[str]]:
     rows = [["Family", "Best", "Trial", "Finished", "Pruned", "Diverged", "Dead"]]
     for place in places:
         number = "–" if place.number is None else str(place.number)
         counts = map(str, (place.finished, place.pruned, place.diverged, place.dead))
         rows.append([place.name, score_text(place.score), number, *counts])
-    return rows
+    return _with_params(rows, [place.params for place in places]) if params else rows
 
 
 def candidate_rows(verdict: Verdict, scored_on: str, score_text: ScoreFormat) -> list[list[str]]:

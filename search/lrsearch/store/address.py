@@ -21,8 +21,24 @@ _FORMS = "sqlite:///FILE.db or postgresql://USER@HOST/DATABASE, with any :PASSWO
 
 
 def parse_storage(storage: str | None) -> URL:
-    """The URL given, or else the one in the environment, or else the default."""
-    text = (storage or os.environ.get(STORAGE_VARIABLE) or DEFAULT_STORAGE).strip()
+    """The URL given, or else the one in the environment, or else the default.
+
+    One that is the environment's but for the password gets that too.
+    """
+    usual = os.environ.get(STORAGE_VARIABLE) or DEFAULT_STORAGE
+    url = _parsed((storage or usual).strip())
+    with suppress(LrsearchError):
+        if without_password(whole := _parsed(usual.strip())) == url:
+            return whole
+    return url
+
+
+def without_password(url: URL) -> URL:
+    query = {key: value for key, value in url.query.items() if key != "password"}
+    return URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query)
+
+
+def _parsed(text: str) -> URL:
     scheme, _, rest = text.partition("://")
     backend = scheme.lower().partition("+")[0]
     query = found[0] if (found := _QUERY.search(rest)) else ""

@@ -15,7 +15,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_de
 
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import hide_secrets, remember_secrets
-from lrsearch.store.address import parse_storage
+from lrsearch.store.address import parse_storage, without_password
 
 if TYPE_CHECKING:
     from optuna.storages import RDBStorage
@@ -68,6 +68,11 @@ class Database:
     def secret_url(self) -> str:
         """The URL with its password, to hand to another process. Never print it."""
         return str(self) if self.file else self.url.render_as_string(hide_password=False)
+
+    @property
+    def public_url(self) -> str:
+        """The URL without its password, which the environment or `~/.pgpass` must then supply."""
+        return str(self) if self.file else hide_secrets(without_password(self.url).render_as_string())
 
     @cached_property
     def storage(self) -> "RDBStorage":

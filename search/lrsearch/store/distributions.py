@@ -16,11 +16,25 @@ from optuna.distributions import (
     json_to_distribution,
 )
 
+from lrsearch.config.runs import RunSpec
+from lrsearch.config.settings import MOST_SEEDS, MOST_TRIALS
 from lrsearch.config.spaces import is_number
+from lrsearch.schedules import PEAK
 from lrsearch.store import tables
 from lrsearch.store.database import Database
 
 Searched = dict[str, tuple[Any, BaseDistribution]]
+
+
+def confirmation_params(job: str, spec: RunSpec) -> Searched:
+    """Nothing is drawn for such a run, but Optuna's tables and figures tell trials apart by parameters."""
+    candidate, seed = map(int, job.split("/")[1:])
+    return {
+        "candidate": (candidate, IntDistribution(0, 10 * MOST_TRIALS)),
+        "seed_index": (seed, IntDistribution(0, MOST_SEEDS)),
+        "peak": (spec.schedule.peak, FloatDistribution(PEAK.low or 0, PEAK.high or 0, log=True)),
+        "warmup": (spec.schedule.warmup, FloatDistribution(0, 1)),
+    }
 
 
 def storable_beside_others(database: Database, study_id: int, searched: Searched) -> Searched:

@@ -166,6 +166,14 @@ def param_rows(
         return [(row, value, text) for row, value, text in connection.execute(query.limit(most))]
 
 
+def has_params(database: Database, study_id: int) -> bool:
+    query = select(_params.c.param_id).where(
+        _params.c.trial_id == _trials.c.trial_id, _trials.c.study_id == study_id
+    )
+    with database.connect() as connection:
+        return connection.scalar(query.limit(1)) is not None
+
+
 def rewrite_params(database: Database, values: Mapping[int, float], distribution: str) -> None:
     """In one transaction. `values` are by the id of their row."""
     rows = [{"row": row, "value": value, "distribution": distribution} for row, value in values.items()]

@@ -96,6 +96,7 @@ def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult],
         "test_score": ending.test_score,
         "attachments": ending.attachments or None,
         "pruner_notes": ending.pruner_notes or None,
+        "its value": _pruned_value(history) if ending.outcome is Outcome.PRUNED else None,
     }
     given = {key: value for key, value in attributes.items() if value is not None}
     tables.update_running(database, {trial_id: tables.Update({}, None, given)})
@@ -107,6 +108,15 @@ def end_trial(database: Database, trial_id: int, history: Sequence[EpochResult],
     # On SQLite, Optuna checks the state and writes it in two steps, between which a reaper could slip.
     with database.lock():
         database.storage.set_trial_state_values(trial_id, state, values)
+
+
+def _pruned_value(history: Sequence[EpochResult]) -> str | None:
+    """For those who see it in Optuna beside the final scores of other trials."""
+    last = history[-1]
+    if last.score == last.averaged_score:
+        return None
+    signal = f"the pruning signal, of the weights averaged over epoch {len(history)}"
+    return f"{signal}; the plain score was {last.score:.6g}"
 
 
 def fail_trial(database: Database, trial_id: int, kind: Outcome, message: str) -> None:

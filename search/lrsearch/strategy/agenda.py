@@ -92,7 +92,7 @@ class Agenda:
             return False
         if not self.plan:
             return True
-        if self._planned_left or self.plan.final_for == self.terms:
+        if self.planned_left or self.plan.final_for == self.terms:
             return self.plan_is_too_dear
         is_of_format_1 = self.decisions.plan is None and self._settings.budget is None
         return not is_of_format_1 or self.plan.seeds < self._settings.confirm.seeds
@@ -121,7 +121,7 @@ class Agenda:
 
     @cached_property
     def confirmation_left(self) -> int:
-        return self.confirmation_size - (len(self.plan.jobs()) - self._planned_left if self.plan else 0)
+        return self.confirmation_size - (len(self.plan.jobs()) - self.planned_left if self.plan else 0)
 
     @property
     def done(self) -> bool:
@@ -147,5 +147,5 @@ class Agenda:
         return budget - self.decisions.checks - self.reruns.spent - sum(trial.cost for trial in older)
 
     @cached_property
-    def _planned_left(self) -> int:
+    def planned_left(self) -> int:
         return sum(not self.reruns.is_settled(job) for job in self.plan.jobs()) if self.plan else 0

@@ -15,6 +15,7 @@ from lrsearch.records.trials import Trial
 from lrsearch.strategy.agenda import Agenda
 from lrsearch.strategy.carrying import carried_from, guides
 from lrsearch.strategy.evidence import EvidenceReader
+from lrsearch.strategy.margin import margin_near
 from lrsearch.strategy.model.search import CurveSearch, Proposal, Request
 from lrsearch.strategy.search_order import SearchJob
 from lrsearch.strategy.snapshots import Snapshots
@@ -31,15 +32,17 @@ class Sampling:
         self._search = CurveSearch(self.space, definition.settings.seed, untrained, spanned, carried)
         self.revision = definition.revision
 
-    def propose(self, agenda: Agenda, job: SearchJob, seed: int, margin: float | None) -> Proposal:
-        """Under a budget, the search may end once no run is likely to gain the `margin`."""
+    def propose(self, agenda: Agenda, job: SearchJob, seed: int) -> Proposal:
+        """Under a budget, the search may end once no run is likely to gain the margin."""
         settings = agenda.definition.settings
         if "peak" in job.fixed or not (settings.sampler == "curve" or job.fixed):
             learns = settings.sampler == "tpe" and not job.fixed
             return Proposal(self.by_optuna(agenda.search.trials if learns else None, job.fixed, seed))
         is_scarce = settings.budget is not None
         short = job.short_length and job.short_length / settings.training.length
-        request = Request(job.fixed, short, margin if is_scarce and not job.fixed else None, is_scarce)
+        may_end = is_scarce and agenda.ranking and not job.fixed
+        margin = margin_near(agenda.definition, agenda.ranking[0].score or 0.0) if may_end else None
+        request = Request(job.fixed, short, margin, is_scarce)
         return self._search.propose(self._evidence.of_ledger(agenda.search), seed, request)
 
     def by_prediction(self, agenda: Agenda) -> list[Trial]:

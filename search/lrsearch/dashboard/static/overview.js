@@ -2,6 +2,7 @@
 "use strict";
 
 const POLL_MILLISECONDS = 2000;
+const PATIENCE_MILLISECONDS = 8000;
 const drawn = new WeakMap();
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -12,10 +13,47 @@ const resizer = new ResizeObserver((entries) => {
       resizer.unobserve(target);
       Plotly.purge(target);
     } else if (contentRect.width && Math.abs(contentRect.width - target.querySelector("svg").clientWidth) > 1) {
-      Plotly.Plots.resize(target);
+      Plotly.Plots.resize(target).then(() => makeScalable(target));
     }
   }
 });
+
+// Printing gives no time to draw again, so the style sheet scales each figure to the paper.
+function makeScalable(element) {
+  for (const svg of element.querySelectorAll(".main-svg")) {
+    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
+  }
+}
+
+// Round values for an axis of logarithms, however far it is zoomed.
+function logTicks([start, end]) {
+  const [low, high] = [10 ** start, 10 ** end];
+  const within = (values) => values.filter((value) => low <= value && value <= high);
+  const powers = Array.from({ length: Math.ceil(end - start) + 2 }, (_, more) => 10 ** (Math.floor(start) + more));
+  const unit = 10 ** Math.floor(Math.log10((high - low) / 2));
+  const even = (step) => Array.from({ length: 22 }, (_, more) => (Math.floor(low / step) + more) * step);
+  const digits = (...leading) => powers.flatMap((power) => leading.map((digit) => digit * power));
+  const ways = end - start < 0.8 ? [1, 2, 5].map((step) => even(step * unit)) : [digits(1, 2, 5), digits(1, 3), powers];
+  const ticks = ways.map(within).find((values) => values.length <= 5) ?? within(powers).filter((_, at) => at % 3 === 0);
+  return { tickvals: ticks.map(Math.log10), ticktext: ticks.map((value) => String(Number(value.toPrecision(6)))) };
+}
+
+// The panels of one group share their axes, and so their zoom.
+let following = false;
+async function follow(leader) {
+  if (following) return;
+  following = true;
+  const update = {};
+  for (const name of ["xaxis", "yaxis"]) {
+    const { autorange, range } = leader.layout[name];
+    Object.assign(update, autorange ? { [`${name}.autorange`]: true } : { [`${name}.range`]: [...range] });
+  }
+  const { tickvals, ticktext } = logTicks(leader.layout.xaxis.range);
+  Object.assign(update, { "xaxis.tickvals": tickvals, "xaxis.ticktext": ticktext });
+  const panels = [...leader.closest("[data-linked]").querySelectorAll(".figure")].filter((each) => drawn.has(each));
+  await Promise.all(panels.map((each) => Plotly.relayout(each, update)));
+  following = false;
+}
 
 async function drawFigures() {
   let painted = -Infinity;
@@ -26,7 +64,19 @@ async function drawFigures() {
     // The list of buttons leaves out those of Plotly's that lead to its website.
     const config = { displaylogo: false, showTips: false, modeBarButtons: [["zoom2d", "pan2d", "toImage"]] };
     if (element.classList.contains("small")) config.displayModeBar = false;
+    // Under a finger, a drag must scroll the page. The toolbar can still turn zooming on.
+    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
+    const group = element.closest("[data-linked]");
+    const zoomed = group && [...group.querySelectorAll(".figure")].find((each) => each.layout?.xaxis);
+    for (const name of zoomed ? ["xaxis", "yaxis"] : []) {
+      const { autorange, range } = zoomed.layout[name];
+      if (autorange === false) Object.assign(layout[name], { autorange, range: [...range] });
+    }
+    const { logarithms, range, autorangeoptions: whole } = layout.xaxis;
+    if (logarithms) Object.assign(layout.xaxis, logTicks(range ?? [whole.minallowed, whole.maxallowed]));
     await Plotly.react(element, data, { ...layout, autosize: true }, config);
+    if (group && !drawn.has(element)) element.on("plotly_relayout", (change) => change.autosize || follow(element));
+    makeScalable(element);
     drawn.set(element, source);
     resizer.observe(element);
     // Lets the browser paint the first figure at once, and the others in batches.
@@ -39,12 +89,13 @@ async function drawFigures() {
 
 // Makes `old` look like `fresh`, keeping its nodes, and with them zoom, selection and scroll position.
 function morph(old, fresh) {
+  if (old.classList?.contains("copy")) return; // It may be telling what it has done.
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (fresh.dataset.figure) {
-    old.dataset.figure = fresh.dataset.figure;
+  if (fresh.dataset.figure || fresh.dataset.rows) {
+    Object.assign(old.dataset, fresh.dataset);
     return;
   }
   for (const name of old.getAttributeNames()) {
@@ -74,10 +125,10 @@ async function stayCurrent() {
     if (document.hidden) continue;
     let response, html;
     try {
-      response = await fetch(location.href);
+      response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
       html = response.status < 500 ? await response.text() : null;
     } catch {
-      // The server has stopped. The last picture stays, and the next round tries again.
+      // The server has stopped or stalls. The last picture stays, and the next round tries again.
     }
     document.body.classList.toggle("disconnected", !html);
     if (!html || html === shown) continue;
@@ -88,6 +139,7 @@ async function stayCurrent() {
     if (!page) continue;
     document.title = fresh.title;
     morph(document.getElementById("page"), page);
+    drawTables();
     await drawFigures();
   }
 }
@@ -96,15 +148,19 @@ document.addEventListener("click", async ({ target }) => {
   if (!target.matches(".copy")) return;
   const code = target.nextElementSibling;
   getSelection().selectAllChildren(code);
-  // Browsers offer the clipboard only to secure pages and localhost. Elsewhere the text stays selected.
-  if (!navigator.clipboard) return;
-  await navigator.clipboard.writeText(code.textContent);
-  getSelection().removeAllRanges();
-  target.textContent = "Copied";
-  await pause(1500);
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+    getSelection().removeAllRanges();
+    target.textContent = "Copied";
+  } catch {
+    // Browsers offer the clipboard only to secure pages and localhost, and their user may refuse it.
+    target.textContent = "Selected: press Ctrl+C or ⌘C";
+  }
+  await pause(4000);
   target.textContent = "Copy";
 });
 
+drawTables();
 drawFigures().then(() => {
   document.body.classList.add("drawn");
   if ("live" in document.body.dataset) stayCurrent();

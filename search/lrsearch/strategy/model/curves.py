@@ -30,6 +30,8 @@ class Curve:
     """The share of the summed rates that has been used, at each of `POINTS` + 1 even points of the run."""
     top: float
     """When the rate first reaches its peak."""
+    end: float
+    """The last rate, as a share of the peak."""
 
 
 @lru_cache(maxsize=8192)
@@ -43,7 +45,11 @@ def curve_of(schedule: Schedule) -> Curve:
     promise = -_PER_BOUND * math.log(math.sqrt(distance * noise) / _LEAST_BOUND)
     promise -= _PER_COLD_START * start + _PER_HOT_END * end
     spent = np.append(0, heights.cumsum() / POINTS)
-    return Curve(math.log(noise / distance) / 2, shape, promise, spent, float(rates.argmax()) / POINTS)
+    # The last point lies one step short of the end.
+    last = float(np.clip(2 * rates[-1] - rates[-2], 0, rates[-1]) / rates.max())
+    return Curve(
+        math.log(noise / distance) / 2, shape, promise, spent, float(rates.argmax()) / POINTS, round(last, 3)
+    )
 
 
 def _expected_rates(schedule: Schedule) -> Array:

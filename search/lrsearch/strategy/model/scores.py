@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import minimize
+from scipy.special import ndtr
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, Matern, WhiteKernel
 
@@ -61,6 +62,22 @@ class Warp:
         return self.best + self.scale * (-math.expm1(-merit) if merit < 0 else merit)
 
 
+@dataclass(frozen=True)
+class Leads:
+    """In merit, of some runs over a rival, much of whose uncertainty they share."""
+
+    means: Array
+    doubts: Array
+    rival: float
+    warp: Warp
+
+    def chances(self, gain: float) -> Array:
+        """That each gains at least this much in score."""
+        needed = self.warp.merit(self.warp.score(self.rival) + gain) - self.rival
+        found: Array = ndtr((self.means - needed) / self.doubts)
+        return found
+
+
 class ScoreModel:
     """Merits of full runs. Short runs, and scores from partway through a run, are *looks*: they have a
     level of their own, and count as far as they have agreed with full runs. So do carried runs.
@@ -86,6 +103,11 @@ class ScoreModel:
         """The variance of a merit from seed to seed."""
         return float(self.kernel.k2.noise_level)
 
+    @property
+    def seed_spread(self) -> float:
+        """The standard deviation of a good run's score from seed to seed."""
+        return math.sqrt(self.noise) * self.warp.scale
+
     def predict(self, rows: Array, prior: Array) -> tuple[Array, Array]:
         """The mean and the standard deviation of the merit that many seeds would give."""
         if not len(self._rows):
@@ -102,6 +124,12 @@ class ScoreModel:
         )
         found: Array = kernel(rows, others) - first.T @ second
         return found
+
+    def against(self, rows: Array, prior: Array, rival: Array, its_prior: Array) -> Leads:
+        """`rival` has one row."""
+        (means, deviations), ([merit], [spread]) = self.predict(rows, prior), self.predict(rival, its_prior)
+        variances = deviations**2 + spread**2 - 2 * self.covariance(rows, rival)[:, 0]
+        return Leads(means - merit, np.sqrt(np.maximum(variances, 1e-12)), merit, self.warp)
 
     def expecting(self, running: Sequence[Evidence]) -> Self:
         """As if those runs had ended as forecast, so that what they will show is not asked for again."""

@@ -14,6 +14,7 @@ from lrsearch.config.spaces import nearest
 from lrsearch.records.trials import Outcome
 from lrsearch.schedules import Range
 from lrsearch.schedules.timeline import Array
+from lrsearch.strategy.margin import Margin
 from lrsearch.strategy.model import opening
 from lrsearch.strategy.model.candidates import CandidateMaker, Candidates
 from lrsearch.strategy.model.evidence import Evidence
@@ -36,7 +37,7 @@ class Request:
     """Values that the run must have, such as a baseline's family."""
     short: float | None = None
     """The length of a short run, as a share of a full one, if the search may ask for one."""
-    margin: float | None = None
+    margin: Margin | None = None
     """If no run is likely to gain this much, the search may end."""
     may_wait: bool = False
     """Whether training is so scarce that a worker had better idle than guess."""
@@ -85,24 +86,20 @@ class CurveSearch:
             outside = [run for run in model.runs if run.is_finished and not run.is_eligible]
             leaders += [_top(each) for each in (short, outside) if each] + self._guides(runs)[:1]
         candidates = self._maker.draw(leaders, request.fixed, np.random.default_rng(seed))
-        mean, deviation = model.expecting(running).predict(candidates.rows, candidates.prior)
+        model = model.expecting(running)
 
         rivals = [run for run in finished + running if run.length == 1 and _has(run, request.fixed)]
         if not rivals:
+            mean = model.predict(candidates.rows, candidates.prior)[0]
             return Proposal(candidates.values(_untried(mean - candidates.fuss, candidates, runs)))
         rows, prior = model.inputs.of_runs(rivals)
-        merits, spreads = model.predict(rows, prior)
-        leader = int(merits.argmax())
-        # Of each candidate's lead over the leader, much of whose uncertainty it shares.
-        shared = model.covariance(candidates.rows, rows[[leader]])[:, 0]
-        lead = mean - merits[leader]
-        doubt = np.sqrt(np.maximum(deviation**2 + spreads[leader] ** 2 - 2 * shared, 1e-12))
+        leader = [int(model.predict(rows, prior)[0].argmax())]
+        leads = model.against(candidates.rows, candidates.prior, rows[leader], prior[leader])
 
-        if request.margin is not None and len(finished) >= _ENOUGH_TO_SETTLE:
-            needed = model.warp.merit(model.warp.score(merits[leader]) + request.margin) - merits[leader]
-            if ndtr((lead - needed) / doubt).max() < _UNLIKELY:
-                return Proposal(is_settled=not running)
-        best = _untried(_expected_gain(lead - candidates.fuss, doubt), candidates, runs)
+        margin = request.margin if len(finished) >= _ENOUGH_TO_SETTLE else None
+        if margin is not None and leads.chances(margin.given(model.seed_spread)).max() < _UNLIKELY:
+            return Proposal(is_settled=not running)
+        best = _untried(_expected_gain(leads.means - candidates.fuss, leads.doubts), candidates, runs)
         is_short = bool(request.short) and _a_look_pays(model, candidates.rows[best], request.short or 1)
         return Proposal(candidates.values(best), is_short)
 
