@@ -27,6 +27,7 @@ data: $(VENV)/installed
 
 test-programs:
 	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || { $(APT_INSTALL) postgresql; }
+	@PATH="$$PATH:/usr/sbin" command -v pgbouncer >/dev/null || { $(APT_INSTALL) pgbouncer; }
 	@command -v chromium >/dev/null || { $(APT_INSTALL) chromium; }
 	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null || { $(APT_INSTALL) firefox-esr; }
 	@docker compose version >/dev/null 2>&1 || command -v docker-compose >/dev/null || \

@@ -162,3 +162,10 @@ def test_a_newer_format_is_refused(storage):
 def test_unusable_names_are_refused(name):
     with pytest.raises(LrsearchError, match="got"):
         check_name(name)
+
+
+def test_the_users_server_options_stay_and_a_stalled_transaction_is_still_cut_off(postgres, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "-c statement_timeout=77s")
+    with Database(postgres.new_database()).connect() as connection:
+        names = ("statement_timeout", "idle_in_transaction_session_timeout")
+        assert [connection.exec_driver_sql(f"SHOW {name}").scalar() for name in names] == ["77s", "15s"]

@@ -6,10 +6,13 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
 from psycopg import sql
+
+from tests.support.commands import until
 
 # Typed into URLs as it is, unescaped.
 PASSWORD = "s3cr@t%zz/w?rd"
@@ -19,6 +22,11 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def server_programs():
@@ -67,6 +75,27 @@ class Postgres:
         with psycopg.connect(**login, dbname="postgres", autocommit=True) as connection:
             connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
         return f"postgres://{self.user}:{self.password}@127.0.0.1:{self.port}/{name}"
+
+    @contextmanager
+    def pooled(self, storage, connections=3):
+        """The URL of the same database behind PgBouncer in transaction mode."""
+        program, port = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin"), free_port()
+        if not program:
+            raise RuntimeError("These tests need PgBouncer: apt-get install pgbouncer")
+        (self.folder / "users").write_text(f'"{self.user}" "{self.password}"')
+        (settings := self.folder / f"pgbouncer-{port}.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\nserver_login_retry = 1\n"
+            f"pool_mode = transaction\ndefault_pool_size = {connections}\n"
+        )
+        pooler = subprocess.Popen([program, "--quiet", settings], cwd=self.folder, user=self._owner)
+        try:
+            until(lambda: _listens(port))
+            yield storage.replace(f":{self.port}/", f":{port}/")
+        finally:
+            pooler.kill()
+            pooler.wait()
 
     def _run(self, program, *arguments):
         command = [server_programs() / program, *arguments]

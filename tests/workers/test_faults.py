@@ -5,7 +5,7 @@ import signal
 import sqlite3
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 
 import optuna
 import psutil
@@ -19,6 +19,20 @@ from tests.support.commands import TOY_TASK, until, write_toy_study
 from tests.support.postgres import PASSWORD, Postgres
 
 RESULT_STATES = (TrialState.COMPLETE, TrialState.PRUNED)
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "pgbouncer"])
+def storage(request, sqlite):
+    if request.param == "sqlite":
+        yield sqlite
+        return
+    server = request.getfixturevalue("postgres")
+    with behind(server, pooler=request.param == "pgbouncer") as url:
+        yield url
+
+
+def behind(server, pooler):
+    return server.pooled(server.new_database()) if pooler else nullcontext(server.new_database())
 
 
 def stored_trials(storage, name="toy"):
@@ -132,10 +146,10 @@ def test_workers_in_different_time_zones_leave_each_other_alone(storage, tmp_pat
     assert {trial.user_attrs["worker"] for trial in trials} == {0, 1}
 
 
-def test_workers_wait_for_a_late_database_and_sit_out_its_restarts(tmp_path, lrsearch_command):
+@pytest.mark.parametrize("pooler", [False, True], ids=["postgresql", "pgbouncer"])
+def test_workers_wait_for_a_late_database_and_sit_out_its_restarts(pooler, tmp_path, lrsearch_command):
     study = write_toy_study(tmp_path, trials=30, seeds=2, pause=0.04)
-    with Postgres() as server:
-        storage = server.new_database()
+    with Postgres() as server, behind(server, pooler) as storage:
         server.stop()
         run = lrsearch_command("run", study, "--workers", 2, "--storage", storage, "--json")
         until(lambda: "Waiting for the database" in run.stderr)

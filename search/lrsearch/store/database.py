@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
@@ -24,7 +25,10 @@ T = TypeVar("T")
 
 LONGEST_OUTAGE_SECONDS = 1800
 
-_ADVISORY_LOCK = int.from_bytes(b"lrsearch")
+_TRY_LOCK = text(f"SELECT pg_try_advisory_xact_lock({int.from_bytes(b'lrsearch')})")
+_LOCK_POLL_SECONDS = 0.02
+# For each transaction, as a pooler such as PgBouncer keeps no setting of a session.
+_CUT_OFF_IF_STALLED = "SET LOCAL idle_in_transaction_session_timeout = '15s'"
 # libpq gives no error code for a connection that fails, only words. These say that the server is not up.
 _ABSENCES = (
     *("connection refused", "timeout", "timed out", "resolve host", "translate host", "unreachable"),
@@ -37,6 +41,7 @@ _ABSENCES = (
         "eof detected",
     ),
     *("the database system is", "terminating connection", "too many", "remaining connection slots"),
+    *("pgbouncer cannot connect", "server login has been failing", "no more connections allowed"),
 )
 # Once a connection has worked, its settings are right, and only a refused login is more than an outage.
 _REFUSALS = ("authentication failed", "no password supplied", "does not exist", "pg_hba.conf")
@@ -123,12 +128,19 @@ class Database:
         """
         if self.file:
             self.check_unmoved()
-            with self.explaining(), FileLock(f"{self.file}.lock").acquire(poll_interval=0.005):
+            with (
+                self.explaining(),
+                FileLock(f"{self.file}.lock").acquire(poll_interval=_LOCK_POLL_SECONDS / 4),
+            ):
                 yield
         else:
-            with self.connect() as connection, connection.begin():
-                connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _ADVISORY_LOCK})
+            # Those who waited in a transaction could take all of a pooler's connections from the holder.
+            with self.connect() as connection:
+                while not connection.scalar(_TRY_LOCK):
+                    connection.rollback()
+                    time.sleep(_LOCK_POLL_SECONDS)
                 yield
+                connection.commit()
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -198,6 +210,8 @@ class Database:
             self.check_unmoved()
 
         event.listen(engine, "checkout", before_use)
+        if not self.file:
+            event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(_CUT_OFF_IF_STALLED))
         return engine
 
     def _will_pass(self, error: DBAPIError) -> bool:
@@ -223,13 +237,10 @@ class Database:
     def _engine_options(self) -> dict[str, Any]:
         if self.file:
             return {"creator": partial(self._connect_to, self.file)}
-        server_options = (
-            *self.url.normalized_query.get("options", ()),
-            "-c idle_in_transaction_session_timeout=15s",
-        )
         notice_a_vanished_server = {"connect_timeout": 10, "keepalives_idle": 15, "tcp_user_timeout": 60_000}
         return {
             "pool_pre_ping": True,
             "pool_size": 2,
-            "connect_args": {**notice_a_vanished_server, "options": " ".join(server_options)},
+            # Nor does a pooler keep a prepared statement.
+            "connect_args": {**notice_a_vanished_server, "prepare_threshold": None},
         }

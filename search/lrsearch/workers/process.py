@@ -38,6 +38,9 @@ class WorkerProcess:
         self._messages = os.dup(1)
         # Whatever the user's code prints is progress, not a message and not a result.
         os.dup2(2, 1)
+        # On Windows, a library that looks at standard input as it loads waits for any thread that reads it.
+        self._orders = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def main(self) -> NoReturn:
         # These write from C, so they need neither the GIL nor a sound interpreter.
@@ -49,7 +52,8 @@ class WorkerProcess:
         # A forked DataLoader worker has none of our threads, and would otherwise shrug SIGTERM off.
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
-        line = sys.stdin.readline()
+        with open(self._orders, "rb", closefd=False) as orders:
+            line = orders.readline()
         threading.Thread(target=self._watch_input, daemon=True).start()
         threading.Thread(target=self._stop_when_asked, daemon=True).start()
         threading.Thread(target=self._explain_a_slow_start, daemon=True).start()
@@ -111,8 +115,8 @@ class WorkerProcess:
             )
 
     def _watch_input(self) -> None:
-        # Not sys.stdin, whose lock a forked child would inherit held.
-        while os.read(0, 1024):
+        # Not through a file object, whose lock a forked child would inherit held.
+        while os.read(self._orders, 1024):
             pass
         self._stops.put(None)
 
