@@ -54,7 +54,7 @@ def fill(storage: str, name: str = "large", trials: int = 2000, epochs: int = 30
         for number in range(len(study.trials), trials):
             parameters = sampling.by_optuna(None, {"family": families[number % len(families)]}, number)
             spec, job = sampling.space.spec(parameters, number), f"sampled/{number}"
-            history = _made_up_history(spec, epochs)
+            history = made_up_history(spec, epochs)
             trial_id = start_trial(
                 database, study.search.study_id, job, spec, sampling.space.searched(spec), worker
             )
@@ -66,7 +66,7 @@ def fill(storage: str, name: str = "large", trials: int = 2000, epochs: int = 30
             end_trial(database, trial_id, history, Ending(Outcome.FINISHED, replay))
 
 
-def _made_up_history(spec: RunSpec, epochs: int) -> list[EpochResult]:
+def made_up_history(spec: RunSpec, epochs: int) -> list[EpochResult]:
     noise = random.Random(spec.seed)
     final = 0.91 - 0.008 * math.log(spec.schedule.peak / 0.06) ** 2 + noise.gauss(0, 0.002)
     scores = [final - 0.1 * math.exp(-5 * epoch / epochs) + noise.gauss(0, 0.002) for epoch in range(epochs)]

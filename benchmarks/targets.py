@@ -1,6 +1,6 @@
 """Every speed target of the CPU path, measured in one run. Takes about 17 minutes on 2 idle cores.
 
-python -m benchmarks.targets [updates] [search] [workers] [lengths] [upkeep] [commands]
+python -m benchmarks.targets [updates] [search] [workers] [lengths] [upkeep] [scale] [commands]
 """
 
 import os
@@ -20,10 +20,11 @@ import psutil
 import torch
 
 import lrsearch
-from benchmarks.dashboard import fill
+from benchmarks.dashboard import fill, made_up_history
 from benchmarks.plain import PlainLoop, builtin_task, full_pack, hardware, in_memory, pack_speed, verify
 from lrsearch.config.training import TrainingSettings
 from lrsearch.dashboard.publishing import Publisher
+from lrsearch.jobs.queue import JobQueue
 from lrsearch.records.trials import Trial
 from lrsearch.store.database import Database
 from lrsearch.store.study import StoredStudy
@@ -202,6 +203,32 @@ def _upkeep_share(storage: str, seconds: float = 40) -> float:
     return share
 
 
+def scale(folder: Path) -> Rows:
+    storage, costs = f"sqlite:///{folder}/scale.db", []
+    for trials in (100, 2000, 20_000):
+        fill(storage, trials=trials, epochs=8)
+        costs.append(f"{1000 * trial_cpu_seconds(storage):.0f}")
+    what = "CPU time of upkeep for a trial, at 100, 2,000 and 20,000 stored"
+    yield what, "At 20,000, within twice that at 100", f"{', '.join(costs)} ms"
+
+
+def trial_cpu_seconds(storage: str, trials: int = 30, warm_up: int = 2) -> float:
+    """Of proposing, storing, reporting and pruning, with made-up epochs in place of training."""
+    study, times = StoredStudy.open(Database(storage), "large"), []
+    more = {"trials": study.settings.trials + trials + warm_up}
+    study.adjust(study.settings.model_copy(update=more))
+    with JobQueue(study, "cpu", "benchmark") as queue:
+        for job in queue:
+            for epoch in made_up_history(job.spec, study.settings.training.epochs):
+                job.report(epoch)
+                time.sleep(0.01)  # So that each report is stored by itself.
+                if job.should_stop():
+                    break
+            job.finish()
+            times.append(time.process_time())
+    return (times[-1] - times[warm_up - 1]) / trials
+
+
 def commands(folder: Path) -> Rows:
     yield "`--help`", "0.3 s", f"{_command_seconds('--help')} s"
     with Postgres(durable=True) as server:
@@ -256,7 +283,7 @@ def _trials(storage: str, name: str) -> list[Trial]:
 
 
 PARTS: dict[str, Callable[[Path], Rows]] = {
-    part.__name__: part for part in (updates, search, workers, lengths, upkeep, commands)
+    part.__name__: part for part in (updates, search, workers, lengths, upkeep, scale, commands)
 }
 
 

@@ -294,7 +294,7 @@ def test_a_carried_and_widened_study_says_what_only_guides_it(site, visit):
     play(site.storage, wanting(0.03), {"training.weight_decay": {"low": 0.0, "high": 0.5}, "budget": 9})
     page = visit("study")
     assert re.search(
-        r"lie outside what is searched now.*of the study old", page.inner_text("#verdict"), re.DOTALL
+        r"lie outside what is searched now.*of the earlier study old", page.inner_text("#verdict"), re.DOTALL
     )
     assert "finished, outside" in page.inner_text("#trial-table")
 

@@ -6,6 +6,12 @@ from dataclasses import replace
 import pytest
 
 import lrsearch
+from lrsearch.dashboard.page import overview
+from lrsearch.results.summary import Summary
+from lrsearch.schedules import FAMILIES
+from lrsearch.store.database import Database
+from lrsearch.store.study import StoredStudy
+from tests.dashboard.studies import Page
 from tests.strategy.landscapes import landscape, play
 
 PARAMS = {
@@ -64,3 +70,21 @@ def test_what_is_called_as_good_is_and_what_is_called_worse_is(sqlite, sign):
 def test_two_trials_are_too_few_to_say_anything(sqlite):
     play(sqlite, landscape(), {"trials": 2})
     assert lrsearch.best("study", sqlite).effects == []
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_any_family_can_be_the_answer_even_with_no_margin_and_a_value_outside_its_range(sqlite, family):
+    settings = {"trials": 3, "confirm.margin": 0, "schedules.named.today": f"{family}:peak=0.07"}
+    settings |= {
+        "schedules.families": ["linear"],
+        "schedules.warmup": {"low": 0.01, "high": 0.2, "log": True},
+    }
+    settings["schedules.named.today"] += ",multipliers=1:0.5" * bool(FAMILIES[family].feedback)
+    settings["schedules.named.other"] = "constant:peak=0.01"
+    play(sqlite, lambda spec: landscape()(spec) + 0.09 * (spec.schedule.peak == 0.07), settings)
+    best = lrsearch.best("study", sqlite)
+    assert (best.number, best.to_dict()["effects"][0]["name"]) == (0, "peak")
+    assert (
+        "effect-1"
+        in Page(overview(Summary(StoredStudy.open(Database(sqlite), "study")), has_siblings=False)).figures
+    )

@@ -97,8 +97,7 @@ def test_a_family_that_is_added_later_does_not_stop_a_study_of_them_all(sqlite, 
     study = Player(sqlite, {"trials": 50, "schedules.families": list(FAMILIES)}).play(lambda spec: 0.5)
     assert len(study.trials) == 50
     assert "spline" not in study.settings.schedules.families
-    with pytest.raises(lrsearch.LrsearchError, match=r"schedules\.families is"):
-        Player(sqlite, {"schedules.families": ["cosine"]})
+    assert study.definition.revision == 0
 
 
 def test_an_old_study_keeps_its_verdict_when_optuna_renames_it(restore):

@@ -45,7 +45,7 @@ def test_its_first_full_run_is_the_other_studys_best_and_none_of_that_ones_is_a_
     assert first.spec.schedule.peak == pytest.approx(old.schedule.peak)
     assert best.top.score < 0.61 < old.score
     assert best.params["weight_decay"] == pytest.approx(0.9, abs=0.15)
-    assert best.notes[0].endswith("of the study old.")
+    assert best.notes[0].endswith("of the earlier study old.")
 
 
 @pytest.mark.parametrize("best_rate", [0.001, 0.9])

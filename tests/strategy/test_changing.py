@@ -7,6 +7,7 @@ import lrsearch
 from lrsearch import LrsearchError
 from lrsearch.config.keys import digests
 from lrsearch.config.overrides import override
+from lrsearch.schedules import FAMILIES
 from lrsearch.strategy.agenda import Agenda
 from tests.strategy.landscapes import EVERYTHING, landscape, mean_rate, play
 from tests.support.studies import Player
@@ -103,6 +104,35 @@ def test_a_named_schedule_runs_again_only_if_the_users_own_values_change(sqlite)
     assert runs(low=0.0, high=0.5, today=0.3) == [0.1, 0.3]
 
 
+def test_a_fixed_value_that_becomes_a_range_stays_the_users_own(sqlite):
+    settings = {"trials": 3, "schedules.named.mine": "cosine:peak=0.1", "training.weight_decay": 0.0}
+    play(sqlite, landscape(), settings)
+    study = play(
+        sqlite,
+        landscape(),
+        settings | {"trials": 6, "training.weight_decay": {"low": 1e-3, "high": 0.1, "log": True}},
+    )
+    assert [trial.spec.params["weight_decay"] for trial in study.trials if trial.name] == [0.0]
+    assert all(trial.is_eligible for trial in study.trials[-3:])
+
+
+def test_a_verdict_of_an_earlier_question_is_never_revived(sqlite):
+    def score(spec):
+        return landscape()(spec) + 0.05 * (spec.schedule.family == "linear")
+
+    study = play(
+        sqlite, score, CONFIRMED | {"budget": 24, "schedules.families": ["constant", "cosine", "linear"]}
+    )
+    for change in (
+        {"schedules.families": ["constant", "cosine"], "budget": 30, "confirm.seeds": 0},
+        {"budget": 28},
+        {"confirm.seeds": 4},
+    ):
+        study.adjust(override(study.settings.to_dict(), change), change)
+        Player(sqlite, study.settings.to_dict()).play(score)
+        assert lrsearch.best("study", sqlite).schedule.family == "cosine"
+
+
 @pytest.mark.parametrize("sampler", ["curve", "tpe"])
 def test_optuna_reads_the_same_values_after_every_kind_of_change(storage, sampler):
     questions = [
@@ -147,11 +177,21 @@ def test_an_unedited_file_takes_nothing_back_and_an_edited_one_has_its_say(sqlit
         return study.settings.schedules.warmup, study.settings.budget
 
     file = {"budget": 10, "schedules": {"warmup": 0.1}}
-    study = Player(sqlite, {"training.epochs": 8, "budget": 10}).study
+    study = Player(sqlite, {"training.epochs": 8, "budget": 10, "schedules.families": list(FAMILIES)}).study
     assert run(study, file) == (0.1, 10)
     assert run(study, file, **{"schedules.warmup": 0.2, "budget": 20}) == run(study, file) == (0.2, 20)
+    assert run(study, file, budget=7) == run(study, file) == (0.2, 7)
+    for decay in ({"low": 0.0, "high": 0.1}, 0.01):
+        run(study, file, **{"training.weight_decay": decay})
+    run(study, file)
+    assert study.settings.training.values["weight_decay"] == 0.01
     assert run(study, {"budget": 5, "schedules": {"warmup": 0.3}}) == (0.3, 5)
     assert run(study, file) == (0.1, 10)
+
+    file["schedules"]["cosine"] = {"floor": 0.1}
+    for families in (["wsd"], ["wsd", "cosine"]):
+        run(study, file, **{"schedules.families": families})
+    assert study.settings.schedules.shapes["cosine"]["floor"] == 0.1
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_longer_study_starts_from_a_short_one_and_the_two_are_compared(tmp_pat
     assert "Did you mean 'toy'?" in lrsearch_command(*longer, "--fresh", "--from", "tyo").wait(1).stderr
 
     carried = lrsearch_command(*longer, "--fresh", "--from", "toy").wait()
-    assert re.search(r"guided by \d run\(s\) of the study toy", carried.stdout)
+    assert re.search(r"guided by \d run\(s\) of the earlier study toy", carried.stdout)
     assert "Nothing was trained" in lrsearch_command(*longer, "--from", "TOY").wait().stderr
     assert "did not start from 'toy-1'" in lrsearch_command(*longer, "--from", "toy-1").wait(1).stderr
     wider = lrsearch_command("extend", "toy", "--task", TOY_TASK, "--set", "schedules.peak.high=0.6").wait()

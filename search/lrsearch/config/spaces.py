@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from pydantic import PlainSerializer, PlainValidator
 
@@ -114,14 +114,14 @@ def position_in(space: Range, value: float) -> float:
     return (value - space.low) / (space.high - space.low)
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def nearest(space: Any, value: Any) -> Any:
     """What `space` has that is closest to `value`, or else its usual value."""
-    if isinstance(space, Range) and is_number(value):
-        inside = min(max(value, space.low), space.high)
+    if isinstance(space, Range):
+        inside = min(max(value if is_number(value) else usual_value(space), space.low), space.high)
         return round(inside) if space.integer else inside
     if isinstance(space, Choice) and value in space.options:
         return value

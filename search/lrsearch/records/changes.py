@@ -1,13 +1,14 @@
 """What may change in a stored study, and what would make its trials incomparable."""
 
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from lrsearch.config.keys import Path, as_table, dotted, is_among, leaves
 from lrsearch.config.schedules import range_around
 from lrsearch.config.settings import Settings, names_a_file, names_data
+from lrsearch.config.spaces import is_number
 from lrsearch.errors import LrsearchError
 from lrsearch.records.definition import StudyDefinition, TaskSummary, storable
 from lrsearch.records.fingerprints import differing_parts
@@ -17,7 +18,8 @@ from lrsearch.schedules import FAMILIES, PEAK, Range
 _ADJUSTABLE = ("trials", "budget", "timeout", "sampler", "pruner", "confirm", "faults", "training.pack")
 # A restarted worker reads the study file again, and must not thereby take an extension back.
 _TOTALS = ("trials", "timeout", "confirm.seeds", "faults.retries")
-_PEAK, _FAMILIES = ("schedules", "peak"), ("schedules", "families")
+_OF_RUNS = ("schedules", "params", "training", "multiscale")
+_PEAK, _FAMILIES, _BUDGET = ("schedules", "peak"), ("schedules", "families"), ("budget",)
 
 Values = dict[Path, Any]
 
@@ -35,8 +37,8 @@ def changed(
     question only where it has been edited, so that a restart takes nothing back.
     """
     stored, asked = _values(definition.settings), _as_meant(definition, settings)
-    differing = _differing(stored, asked)
-    question = [path for path in differing if _is_of_the_question(path, stored, asked)]
+    differing, versions = _differing(stored, asked), [stored, asked, *map(_values, definition.earlier)]
+    question = [path for path in differing if _is_of_the_question(path, versions)]
     free = [path for path in differing if is_among(path, _ADJUSTABLE) or _has_moved(path, stored, asked)]
     if refused := [path for path in differing if path not in question and path not in free]:
         differences = "; ".join(
@@ -47,10 +49,16 @@ def changed(
             f"The study {name!r} is stored with other settings: {differences}. {_start_anew(name, settings)}"
         )
 
-    if filed is not None and (before := definition.filed) is not None:
+    # A file that has not been seen before is taken as unedited, if the question has been changed without it.
+    before = filed if definition.filed is None and definition.earlier else definition.filed
+    if filed is not None and before is not None:
         edited = {key for key in filed.keys() | before.keys() if filed.get(key) != before.get(key)}
-        question = [path for path in question if is_among(path, {*insisted, *edited})]
+        added = (f"schedules.{family}" for family in set(asked[_FAMILIES]) - set(stored[_FAMILIES]))
+        meant = {*insisted, *edited, *added}
+        question = [path for path in question if is_among(path, meant)]
         insisted = {*insisted, *edited & {"budget"}}
+        if "budget" not in insisted and None not in (stored[_BUDGET], asked[_BUDGET]):
+            asked[_BUDGET] = stored[_BUDGET]
     taken = {*question, *free}
     values = {path: value for path, value in stored.items() if path not in taken}
     values |= {path: value for path, value in asked.items() if path in taken}
@@ -67,13 +75,17 @@ def changed(
 
 
 def question_changes(first: Settings, second: Settings) -> list[str]:
-    """The keys in which their questions differ, without those that come and go with a family."""
+    """Of two settings that one study has allowed: the keys in which their questions differ, without those
+    that come and go with a family.
+    """
     before, after = _values(first), _values(second)
     odd = set(before[_FAMILIES]) ^ set(after[_FAMILIES])
     return [
         dotted(path)
         for path in _differing(before, after)
-        if _is_of_the_question(path, before, after) and not (path[0] == "schedules" and path[1] in odd)
+        if path[0] in _OF_RUNS
+        and not is_among(path, _ADJUSTABLE)
+        and not (path[0] == "schedules" and path[1] in odd)
     ]
 
 
@@ -138,6 +150,12 @@ def _as_meant(definition: StudyDefinition, settings: Settings) -> Values:
     # No range is asked for, and none was: it was found, or else was the default of format 1.
     if now in (None, "auto") and (before in (None, "auto") or (now, before) == (None, PEAK.search)):
         asked[_PEAK] = stored[_PEAK]
+    for path, space in asked.items():
+        # What was fixed is what the user has, so named schedules go on with it, and not with the middle.
+        if path[0] in ("params", "training") and isinstance(space, dict) and "today" not in space:
+            own = stored[path].get("today") if isinstance(stored.get(path), dict) else stored.get(path)
+            if is_number(own) and (isinstance(own, int) or isinstance(space["low"], float)):
+                asked[path] = space | {"today": own if isinstance(space["low"], int) else float(own)}
     if definition.has_every_family and settings.schedules.has_every_family:
         asked[_FAMILIES] = stored[_FAMILIES]
         later = FAMILIES.keys() - stored[_FAMILIES]
@@ -152,7 +170,7 @@ def _totals(stored: Values, asked: Values, insisted: Collection[str]) -> Values:
         path: None if None in (stored[path], asked[path]) else max(stored[path], asked[path])
         for path in paths
     }
-    trials, budget = ("trials",), ("budget",)
+    trials, budget = ("trials",), _BUDGET
     if "budget" in insisted:
         totals[trials] = asked[trials]
     elif "trials" not in insisted and stored[budget] != asked[budget]:
@@ -163,15 +181,15 @@ def _totals(stored: Values, asked: Values, insisted: Collection[str]) -> Values:
     return totals
 
 
-def _is_of_the_question(path: Path, stored: Values, asked: Values) -> bool:
-    """A value that is fixed for every run, and stays so, is part of the task."""
+def _is_of_the_question(path: Path, versions: Sequence[Values]) -> bool:
+    """A value that has always been fixed for every run, and stays so, is part of the task."""
     if path[0] == "schedules":
         return path[1] != "per_epoch"
-    if path[0] not in ("params", "training", "multiscale") or path not in stored or path not in asked:
+    if path[0] not in _OF_RUNS or not all(path in each for each in versions):
         return False
     return any(
         isinstance(value, dict) or (isinstance(value, list) and len(value) > 1 and path[0] != "multiscale")
-        for value in (stored[path], asked[path])
+        for value in (each[path] for each in versions)
     )
 
 

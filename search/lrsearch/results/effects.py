@@ -32,7 +32,8 @@ class Effect:
     @cached_property
     def as_good(self) -> list[int]:
         """The places of the values that lose no more than the margin. In a range they are unbroken."""
-        is_good, own = [chance >= SURE for chance in self.slice.chances], self.slice.own
+        own = self.slice.own
+        is_good = [chance >= SURE or place == own for place, chance in enumerate(self.slice.chances)]
         places = [place for place, good in enumerate(is_good) if good]
         if self.slice.is_list:
             return places

@@ -152,7 +152,9 @@ class Summary:
                 "search."
             )
         if carried:
-            found.append(f"The search was guided by {len(carried.runs)} run(s) of the study {carried.name}.")
+            found.append(
+                f"The search was guided by {len(carried.runs)} run(s) of the earlier study {carried.name}."
+            )
         return found
 
     @property

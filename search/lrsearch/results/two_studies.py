@@ -43,9 +43,11 @@ class StudyComparison:
         self.score_text = ScoreFormat([ahead.score, behind.score])
 
         within = f" within {self.margin:.3g}" * (gain.finding is Finding.EQUIVALENT)
+        are_shared = first.definition.settings.seed == second.definition.settings.seed
         found = (
             f"Against {behind.name}, {ahead.name} is {gain.finding}{within}, with "
-            f"{gain_text(gain, self.score_text)} in {task.metric} over {self.seeds} paired fresh seeds."
+            f"{gain_text(gain, self.score_text)} in {task.metric} over {self.seeds} "
+            f"{'paired fresh seeds' if are_shared else 'fresh seeds each'}."
         )
         self.sentences = (Sentence(found), *self._ways_to_settle(summaries))
         self.caveats = (*ruin_caveats(self.answers), *_unchecked(first, second), COVERAGE)

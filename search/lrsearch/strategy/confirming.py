@@ -19,7 +19,7 @@ def first_look(agenda: Agenda, order: Sequence[Trial]) -> Confirmation:
     done, wanted = agenda.confirmed, _candidates(agenda, order)
     blank = Confirmation([], 0, len(agenda.search.results), revision=agenda.definition.revision)
     numbers = sorted(trial.number for trial in wanted)
-    if done and set(numbers) <= set(done.candidates) and (numbers == done.candidates or agenda.plan):
+    if done and set(numbers) <= set(done.candidates) and not agenda.verdict_is_stale:
         return _going_on(done, done.candidates, blank)
     kept = [trial.number for trial in order if done and trial.number in done.candidates]
     # Where the budget cannot pay for all, those that have their seeds already stand in for new baselines.

@@ -48,10 +48,9 @@ class Inputs:
 
 def _numbers(space: Range | Choice, value: Any) -> list[float]:
     if isinstance(space, Range):
-        inside = (
-            usual_value(space) if not is_number(value) else space.low if space.log and value <= 0 else value
-        )
-        return [min(max(position_in(space, inside), -0.5), 1.5)]
+        value = value if is_number(value) else usual_value(space)
+        value = space.low if space.log and value <= 0 else value
+        return [min(max(position_in(space, value), -0.5), 1.5)]
     value = nearest(space, value)
     if all(isinstance(option, Real) for option in space.options):
         return [sorted(space.options).index(value) / max(1, len(space.options) - 1)]

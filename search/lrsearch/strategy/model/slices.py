@@ -9,7 +9,7 @@ import numpy as np
 
 from lrsearch.config.params import Param
 from lrsearch.config.spaces import is_number, point_in
-from lrsearch.schedules import Choice, Range
+from lrsearch.schedules import FAMILIES, Choice, Range
 from lrsearch.schedules.timeline import Array
 from lrsearch.strategy.model.evidence import Evidence
 from lrsearch.strategy.model.scores import ScoreModel
@@ -63,8 +63,12 @@ def slices(
         low, high = (run.moved(sign * math.log(_FARTHEST_PEAK)).schedule.peak for sign in (-1, 1))
         choices.append((PEAK, Range(low, high, log=True), same_rate, with_schedule("peak")))
     choices.append((WARMUP, warmup.space, lambda other: other.schedule.warmup, with_schedule("warmup")))
-    if "floor" in run.schedule.shape and any(other.curve.end > _ANNEALED for other in model.runs):
-        choices.append((END, Range(0, 0.5), lambda other: other.curve.end, with_schedule("floor")))
+    family = FAMILIES[run.schedule.family]
+    floor = None if family.feedback else family.parameters.get("floor")
+    if floor and any(other.curve.end > _ANNEALED for other in model.runs):
+        choices.append(
+            (END, Range(floor.low or 0.0, 0.5), lambda other: other.curve.end, with_schedule("floor"))
+        )
     choices += [(each.name, each.space, _reader(each.name), with_value(each.name)) for each in params]
     for name, space, read, change in choices:
         own = run.schedule.shape["floor"] if name == END else read(run)
@@ -120,7 +124,7 @@ def _slice(
         values,
         runs,
         own,
-        not is_list and space.log,
+        not is_list and space.log and values[0] > 0,
         is_list,
         scores,
         lows,
