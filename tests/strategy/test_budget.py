@@ -36,7 +36,7 @@ def test_no_budget_is_exceeded_and_the_answer_is_a_full_run(sqlite, budget, name
     study = play(sqlite, landscape(noise=0.01, diverges_above=0.2), named | {"budget": budget})
     best = lrsearch.best("study", sqlite)
     assert trained(study) <= best.spent <= budget
-    assert f"of its budget of {budget:g} runs" in best.spending
+    assert f"of its budget of {budget:g} runs" in best.notes[-1]
     assert not {best.number, best.top.number} & {trial.number for trial in study.trials if trial.spec.length}
     assert optuna.load_study(study_name="study", storage=sqlite).best_trial.number == best.top.number
     assert best.chosen_by == ("verdict" if budget >= (7 if named is TODAY else 12) else "forecast")

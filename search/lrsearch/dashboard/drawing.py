@@ -79,6 +79,18 @@ def band(x: Sequence[float], low: Sequence[float], high: Sequence[float], colour
     }
 
 
+def upright(start: float, end: float) -> dict[str, Any]:
+    """A grey span of the horizontal axis."""
+    place = {"type": "rect", "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    return place | {"fillcolor": translucent(INK, 0.15), "line": {"width": 0}}
+
+
+def small_layout(horizontal: dict[str, Any], vertical: dict[str, Any]) -> dict[str, Any]:
+    # Measuring the labels would have Plotly draw each of these many figures twice.
+    fixed, margin = {"automargin": False}, {"l": 46, "r": 8, "t": 4, "b": 24}
+    return {"xaxis": horizontal | fixed, "yaxis": vertical | fixed | {"nticks": 5}, "margin": margin}
+
+
 def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     shared = {
         "uirevision": "kept",

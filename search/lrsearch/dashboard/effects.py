@@ -1,6 +1,5 @@
 """Figures of how much each choice matters: the model's slices, with the trials drawn on them."""
 
-from collections.abc import Callable
 from math import log10
 from typing import Any
 
@@ -18,7 +17,8 @@ from lrsearch.dashboard.drawing import (
     literal,
     log_axis,
     rounded,
-    translucent,
+    small_layout,
+    upright,
 )
 from lrsearch.dashboard.marks import ScoreScale, marks
 from lrsearch.records.trials import RUINED, Outcome, Trial
@@ -26,19 +26,28 @@ from lrsearch.results.effects import Effect
 from lrsearch.results.summary import Summary
 from lrsearch.results.tables import value_text
 
+Trace = dict[str, Any]
+Drawn = tuple[list[Trace], dict[str, Any], list[list[float]]]
+"""The model's traces, the horizontal axis, and the spans of it that are as good."""
+
 
 def effect_figures(summary: Summary, answer: Trial) -> list[tuple[Effect, Figure]]:
     """All on one scale of scores, so that a steeper line is a choice that matters more."""
-    sign, trials = (
-        summary.definition.task.sign,
-        {trial.number: trial for trial in summary.agenda.search.results.values()},
-    )
-    own = sign * summary.effects[0].slice.scores[summary.effects[0].slice.own]
-    scale = ScoreScale(summary, keep=[own + side * summary.effects[0].margin for side in (-2, 2)])
-    return [
-        (effect, _figure(effect, sign, scale, trials, family_colour(answer.family)))
-        for effect in summary.effects
-    ]
+    first, sign, colour = summary.effects[0], summary.definition.task.sign, family_colour(answer.family)
+    own = sign * first.slice.scores[first.slice.own]
+    scale = ScoreScale(summary, keep=[own - 2 * first.margin, own + 2 * first.margin])
+    trials = {trial.number: trial for trial in summary.agenda.search.results.values()}
+    figures = []
+    for effect in summary.effects:
+        model, horizontal, spans = (_over_a_list if effect.slice.is_list else _over_a_range)(
+            effect, sign, colour
+        )
+        at = _across(effect, effect.slice.values[effect.slice.own])
+        dotted = upright(at, at) | {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}}
+        layout = small_layout(horizontal | {"fixedrange": True}, axis("", scale.span, fixedrange=True))
+        shapes = [*(upright(*span) for span in spans), dotted]
+        figures.append((effect, figure([*model, *_trials(effect, scale, trials)], shapes=shapes, **layout)))
+    return figures
 
 
 def as_good_band(summary: Summary, answer: Trial) -> list[dict[str, Any]]:
@@ -54,78 +63,61 @@ def as_good_band(summary: Summary, answer: Trial) -> list[dict[str, Any]]:
     ]
 
 
-def _figure(effect: Effect, sign: int, scale: ScoreScale, trials: dict[int, Trial], colour: str) -> Figure:
+def _across(effect: Effect, value: Any) -> float:
     along = effect.slice
-    across: Callable[[Any], float] = along.values.index if along.is_list else log10 if along.is_log else float
-    x = rounded(map(across, along.values))
-    scores, lows, highs = (
+    return along.values.index(value) if along.is_list else log10(value) if along.is_log else float(value)
+
+
+def _expected(effect: Effect, sign: int) -> tuple[Trace, list[float], list[float]]:
+    """The model's scores as a trace, and the lower and upper ends of their uncertainty."""
+    along = effect.slice
+    x = rounded(_across(effect, value) for value in along.values)
+    scores, *ends = (
         rounded((sign * each for each in line), 5) for line in (along.scores, along.lows, along.highs)
     )
-    traces: list[dict[str, Any]]
-    line = {"uid": "model", "x": x, "y": scores, "hovertemplate": "the model expects %{y}<extra></extra>"}
-    if along.is_list:
-        spans = [
-            [abs(end - score) for end, score in zip(ends, scores, strict=True)] for ends in (highs, lows)
-        ]
-        errors = {"array": rounded(spans[sign < 0]), "arrayminus": rounded(spans[sign > 0]), "color": colour}
-        traces = [
-            line | {"mode": "markers", "marker": {"color": colour, "symbol": "square"}, "error_y": errors}
-        ]
-        labels = [literal(value_text(value)) for value in along.values]
-        horizontal = axis("", (-0.5, len(x) - 0.5), tickvals=x, ticktext=labels)
-        spans = [[place - 0.4, place + 0.4] for place in effect.as_good]
-    else:
-        traces = [
-            band(x, lows, highs, colour),
-            line | {"mode": "lines", "line": {"color": colour, "width": 2.5}},
-        ]
-        padding = 0.03 * (x[-1] - x[0])
-        horizontal = (
-            log_axis(along.values[0] / 1.1, along.values[-1] * 1.1)
-            if along.is_log
-            else axis("", (x[0] - padding, x[-1] + padding))
-        )
-        spans = [list(map(across, effect.ends))] if effect.ends else []
+    lows, highs = ends[::sign]
+    return (
+        {"uid": "model", "x": x, "y": scores, "hovertemplate": "the model expects %{y}<extra></extra>"},
+        lows,
+        highs,
+    )
 
-    def place(value: Any) -> float | None:
-        if along.is_list:
-            return across(value) + 0.15 if value in along.values else None
-        return across(value) if is_number(value) and along.values[0] <= value <= along.values[-1] else None
+
+def _over_a_range(effect: Effect, sign: int, colour: str) -> Drawn:
+    (line, lows, highs), (low, *_, high) = _expected(effect, sign), effect.slice.values
+    traces = [
+        band(line["x"], lows, highs, colour),
+        line | {"mode": "lines", "line": {"color": colour, "width": 2.5}},
+    ]
+    padding = 0.03 * (high - low)
+    horizontal = (
+        log_axis(low / 1.1, high * 1.1) if effect.slice.is_log else axis("", (low - padding, high + padding))
+    )
+    return traces, horizontal, [[_across(effect, end) for end in effect.ends]] if effect.ends else []
+
+
+def _over_a_list(effect: Effect, sign: int, colour: str) -> Drawn:
+    points, lows, highs = _expected(effect, sign)
+    above, below = (rounded(np.abs(np.subtract(ends, points["y"]))) for ends in (highs, lows))
+    points |= {"mode": "markers", "marker": {"color": colour, "symbol": "square"}}
+    points["error_y"] = {"array": above, "arrayminus": below, "color": colour}
+    labels = [literal(value_text(value)) for value in effect.slice.values]
+    horizontal = axis("", (-0.5, len(labels) - 0.5), tickvals=points["x"], ticktext=labels)
+    return [points], horizontal, [[place - 0.4, place + 0.4] for place in effect.as_good]
+
+
+def _trials(effect: Effect, scale: ScoreScale, trials: dict[int, Trial]) -> list[Trace]:
+    along, traces = effect.slice, []
+
+    def is_shown(value: Any) -> bool:
+        return value in along.values or (
+            not along.is_list and is_number(value) and along.values[0] < value < along.values[-1]
+        )
 
     for outcome in (*RUINED, Outcome.FINISHED):
-        seen = [
-            (trials[run.number], at, likeness)
-            for run, value, likeness in along.seen
-            if run.number in trials and run.outcome is outcome and (at := place(value)) is not None
-        ]
-        if seen:
-            trace: dict[str, Any] = marks([trial for trial, _, _ in seen], scale) | {
-                "x": rounded(at for _, at, _ in seen)
-            }
+        if seen := [each for each in along.seen if each[0].outcome is outcome and is_shown(each[1])]:
+            trace = marks([trials[run.number] for run, _, _ in seen], scale)
+            trace["x"] = rounded(_across(effect, value) + 0.15 * along.is_list for _, value, _ in seen)
             trace["marker"]["opacity"] = [round(0.2 + 0.75 * likeness, 2) for _, _, likeness in seen]
             traces.append(trace)
-    upright = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    shapes = [
-        *(
-            upright
-            | {
-                "type": "rect",
-                "x0": low,
-                "x1": high,
-                "fillcolor": translucent(INK, 0.16),
-                "line": {"width": 0},
-            }
-            for low, high in spans
-        ),
-        upright
-        | {
-            "type": "line",
-            "x0": x[along.own],
-            "x1": x[along.own],
-            "line": {"color": INK, "width": 1, "dash": "dot"},
-        },
-    ]
-    fixed = {"automargin": False, "fixedrange": True}
-    vertical = axis("", scale.span, nticks=5)
-    margin = {"l": 46, "r": 8, "t": 4, "b": 24}
-    return figure(traces, xaxis=horizontal | fixed, yaxis=vertical | fixed, shapes=shapes, margin=margin)
+    return traces

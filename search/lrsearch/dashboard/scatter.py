@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from itertools import accumulate
 from math import log10
 
-from lrsearch.dashboard.drawing import INK, Figure, axis, figure, log_axis, rounded, thinned, translucent
+from lrsearch.dashboard.drawing import (
+    INK,
+    Figure,
+    axis,
+    figure,
+    log_axis,
+    rounded,
+    small_layout,
+    thinned,
+    upright,
+)
 from lrsearch.dashboard.lines import score_title
 from lrsearch.dashboard.marks import SYMBOLS, ScoreScale, marks
 from lrsearch.records.trials import Outcome, Trial
@@ -24,13 +34,9 @@ def peak_figures(summary: Summary) -> dict[str, Figure]:
         return {}
     peaks = [trial.spec.schedule.peak for trials in families.values() for trial in trials]
     scale = ScoreScale(summary)
-    # Measuring the labels would have Plotly draw each of these many figures twice.
-    fixed = {"automargin": False}
-    layout = {
-        "xaxis": log_axis(min(peaks) / 1.4, max(peaks) * 1.4) | fixed,
-        "yaxis": axis("", scale.span, nticks=5, visible=scale.has_scores) | fixed,
-        "margin": {"l": 46, "r": 8, "t": 4, "b": 24},
-    }
+    layout = small_layout(
+        log_axis(min(peaks) / 1.4, max(peaks) * 1.4), axis("", scale.span, visible=scale.has_scores)
+    )
     return {
         family: figure(
             [
@@ -65,18 +71,13 @@ def progress_figure(summary: Summary) -> Figure | None:
     samples = _samples(agenda.results, 5 * MOST_MARKS)
     traces = [marks(drawn, scale) | {"x": rounded(map(spent.__getitem__, drawn))} for drawn in samples]
     budget, confirmed = summary.definition.settings.budget, searched + agenda.reruns.spent
-    shapes = [_span(searched, confirmed, "confirmation")] * (confirmed > searched)
+    label = {"text": "confirmation", "textangle": -90, "font": {"color": INK}}
+    shapes = [upright(searched, confirmed) | {"label": label}] * (confirmed > searched)
     title = "Training spent, in full runs" + (f", of a budget of {budget:g}" if budget else "")
     horizontal = axis(title, (0, 1.02 * max(confirmed, budget or 0)))
     return figure(
         [best_so_far, *traces], xaxis=horizontal, yaxis=axis(score_title(summary), scale.span), shapes=shapes
     )
-
-
-def _span(start: float, end: float, label: str) -> dict[str, object]:
-    place = {"type": "rect", "x0": start, "x1": end, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    text = {"text": label, "textangle": -90, "font": {"color": INK}}
-    return place | {"fillcolor": translucent(INK, 0.12), "line": {"width": 0}, "label": text}
 
 
 def _samples(trials: Sequence[Trial], most: int) -> list[list[Trial]]:

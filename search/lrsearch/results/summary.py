@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from statistics import fmean
-from typing import Literal
 
 from lrsearch.errors import LrsearchError
 from lrsearch.records.state import Confirmation
 from lrsearch.records.trials import FAULTS, RUINED, Outcome, Trial
 from lrsearch.results import learning, wording
-from lrsearch.results.commands import extend_command
 from lrsearch.results.effects import Effect, effects_of
 from lrsearch.results.leaderboard import Place, leaderboard
+from lrsearch.results.notes import study_notes
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.tables import params_text
 from lrsearch.results.verdict import Candidate, Sentence, Verdict, decide, in_order
@@ -102,32 +101,6 @@ class Summary:
     def answer(self) -> Trial | None:
         return self.recommended or self.favourite or self.top
 
-    @property
-    def spending(self) -> str | None:
-        """What has become of the study's budget, if it has one."""
-        if (budget := self.definition.settings.budget) is None:
-            return None
-        spent = f"The study has spent {round(self.agenda.spent, 1):g} of its budget of {budget:g} runs."
-        early = " The search stopped early, as more trials were unlikely to gain the margin."
-        return spent + early * self.agenda.order.is_settled
-
-    @property
-    def unsearched(self) -> str | None:
-        """What to do about new ranges that the study's total has left no room for."""
-        widened_at, settings = self.definition.widened_at, self.definition.settings
-        if widened_at is None or self.agenda.search_left or not settings.trials:
-            return None
-        if self.agenda.order.is_settled or any(not trial.name for trial in self.study.trials[widened_at:]):
-            return None
-        total: Literal["budget", "trials"] = "budget" if settings.budget else "trials"
-        more = extend_command(self.study, total, 2 * math.ceil(settings.budget or settings.trials))
-        return f"No trial has run since the ranges or families changed. To search them: {more}"
-
-    @cached_property
-    def outside(self) -> int:
-        """How many results a changed question has left outside."""
-        return sum(not trial.is_eligible for trial in self.agenda.search.results.values())
-
     @cached_property
     def effects(self) -> list[Effect]:
         """How much each choice in the answer matters, once the model has enough to go by."""
@@ -143,23 +116,8 @@ class Summary:
         return partial(effects_of, self.agenda.search, self.answer, margin)
 
     @cached_property
-    def other_evidence(self) -> list[str]:
-        """Sentences on what has guided the search, but cannot be its answer."""
-        found, carried = [], self.definition.carried
-        if self.outside:
-            found.append(
-                f"{self.outside} earlier trial(s) lie outside what is searched now, and only guide the "
-                "search."
-            )
-        if carried:
-            found.append(
-                f"The search was guided by {len(carried.runs)} run(s) of the earlier study {carried.name}."
-            )
-        return found
-
-    @property
     def notes(self) -> list[str]:
-        return [*self.other_evidence, *filter(None, [self.spending, self.unsearched])]
+        return list(study_notes(self.study, self.agenda))
 
     @property
     def reason(self) -> str:

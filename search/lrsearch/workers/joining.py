@@ -89,7 +89,7 @@ class Joining:
             )
         agenda = Agenda(study)
         left = agenda.search_left + agenda.confirmation_left
-        if assignment.leads and not left and study.settings == before:
+        if assignment.leads and not left and not question_changes(before, study.settings):
             self.notify(
                 f"Nothing was trained: the study {study.name!r} is done, and this is its stored answer."
             )
