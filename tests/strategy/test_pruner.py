@@ -31,6 +31,14 @@ def test_on_held_out_runs_it_kills_half_as_many_as_the_median_rule_at_that_cost(
     assert spent <= 0.55
 
 
+def test_on_held_out_runs_the_forecast_kills_few_of_the_best_and_still_saves_a_quarter():
+    killed, spent = replay(
+        read_runs("held-out-20-epochs"), JUDGES["The forecast"], "averaged_accuracy", orders=8
+    )
+    assert killed <= 0.15
+    assert spent <= 0.75
+
+
 def stops_at(study, values):
     """The epoch at which a new trial with these reports is pruned, if any."""
     trial = study.ask()
