@@ -1,9 +1,9 @@
 """Headless Chromium, for tests and benchmarks."""
 
-import os
 import re
 import shutil
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
@@ -40,12 +40,14 @@ def firefox():
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     if not program:
         raise RuntimeError("This needs Firefox on the path: apt-get install firefox-esr")
-    browser = Marionette(bin=program, port=free_port(), headless=True, gecko_log=os.devnull, app="fxdesktop")
-    try:
-        browser.start_session()
-        yield browser
-    finally:
-        browser.cleanup()
+    # It deletes whatever file it is given as its log.
+    with TemporaryDirectory() as logs:
+        browser = Marionette(bin=program, port=free_port(), headless=True, gecko_log=logs, app="fxdesktop")
+        try:
+            browser.start_session()
+            yield browser
+        finally:
+            browser.cleanup()
 
 
 @contextmanager

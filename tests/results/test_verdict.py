@@ -122,7 +122,7 @@ def test_an_undecided_verdict_gives_the_command_and_more_seeds_keep_the_old_runs
     best = lrsearch.best("my study")
     gain = best.verdict.decision.comparisons[1].gain
     assert gain.finding == "undecided"
-    assert f"lrsearch extend 'my study' --seeds {gain.seeds_needed}\n" in str(best.verdict)
+    assert f"lrsearch extend 'my study' --seeds {gain.seeds_needed} --storage sqlite:///" in str(best.verdict)
 
     study = play(score, {"confirm.seeds": 6}, name="my study")
     assert [trial.id for trial in study.confirmation_trials][: len(first)] == first

@@ -41,9 +41,12 @@ def test_it_opens_whole(name, restore):
     storage, stored = restore(name), json.loads((HERE / f"{DUMPS[name]}.json").read_text())
     best = lrsearch.best(name, storage)
     answer = json.loads(json.dumps(best.to_dict()))
-    ours, theirs = ([each["top"], *each["leaderboard"]] for each in (answer, stored))
-    for place, old in zip(ours, theirs, strict=True):
-        assert old.items() <= place.items()
+    assert stored["top"].items() <= answer["top"].items()
+    for old in stored["leaderboard"]:
+        # A family has a row for direct training and another for multiscale.
+        rows = [row for row in answer["leaderboard"] if row["name"].split()[-1] == old["name"]]
+        counts = {key: sum(row[key] for row in rows) for key in ("finished", "pruned", "diverged")}
+        assert old.items() <= (rows[0] | counts | {"name": old["name"]}).items()
     for key in ("winner", "seeds", "stale", "margin"):
         assert answer["verdict"][key] == stored["verdict"][key]
     for candidate, old in zip(answer["verdict"]["candidates"], stored["verdict"]["candidates"], strict=True):
