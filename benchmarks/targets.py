@@ -1,4 +1,4 @@
-"""Every speed target of the CPU path, measured in one run. Takes about 17 minutes on 2 idle cores.
+"""Every speed target of the CPU path, measured in one run.
 
 python -m benchmarks.targets [updates] [search] [workers] [lengths] [upkeep] [scale] [commands]
 """

@@ -59,7 +59,9 @@ def test_what_is_called_as_good_is_and_what_is_called_worse_is(sqlite, sign):
     assert math.log(high / low) > 0.4
     assert str(effects["peak"]).startswith(f"Any peak from {low} to {high} is as good. With ")
     assert (effects["idle"].worst, effects["idle"].ends[1] - effects["idle"].ends[0] > 0.5) == (None, True)
-    assert str(effects["kind"]).startswith("For kind, a and c are as good. With b, expect to lose 0.0")
+    assert str(effects["kind"]).startswith(
+        "For kind, a and c are as good. With b, expect to lose roughly 0.0"
+    )
     assert best.to_dict()["effects"][0] == {
         "name": "peak",
         "as_good": [low, high],

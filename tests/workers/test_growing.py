@@ -49,8 +49,11 @@ def test_widening_while_workers_run_loses_no_trial_and_keeps_the_budget(storage,
         until(lambda: "Listening" in plain.stderr + plain.stdout)
         with chromium() as browser:
             page = watched_page(browser)
-            page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1/trialTable")
-            page.get_by_role("cell", name="cosine", exact=True).first.wait_for(timeout=30_000)
+            with page.expect_response("**/param_importances") as importances:
+                page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1")
+            assert "family" in importances.value.text()
+            page.goto(f"http://127.0.0.1:{port}/dashboard/studies/1/trials?numbers={answers[0]['number']}")
+            page.get_by_text(f"peak {answers[0]['schedule']['peak']}").wait_for(timeout=30_000)
             assert [problem for problem in page.problems if "outside request" not in problem] == []
         with urlopen(f"http://127.0.0.1:{port}/api/studies/1") as reply:
             assert len(json.load(reply)["trials"]) == len(searched)

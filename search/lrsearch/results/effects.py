@@ -65,8 +65,7 @@ class Effect:
             words = f"Any {self.name} from {value_text(ends[0])} to {value_text(ends[1])}{unit} is as good."
         if self.worst:
             value, loss = self.worst
-            # The model flattens what lies far below the best.
-            words += f" With {value_text(value)}, expect to lose {float(f'{loss:.1g}'):g} or more."
+            words += f" With {value_text(value)}, expect to lose roughly {float(f'{loss:.1g}'):g}."
         return words
 
     def to_dict(self) -> dict[str, Any]:

@@ -27,7 +27,10 @@ class TrialLog:
         """For each running trial's id, the last of its epochs' rows that has been read."""
 
     def redefine(self, definition: StudyDefinition) -> None:
-        self._definition = definition
+        """Only a new question, or another number of retries, changes what is known of the trials."""
+        before, self._definition = self._definition, definition
+        if (before.revision, before.settings.faults) == (definition.revision, definition.settings.faults):
+            return
         self._by_number = {
             number: replace(trial, study=definition) for number, trial in self._by_number.items()
         }
