@@ -113,7 +113,7 @@ class Dispatcher:
 
     def _abandoned(self, agenda: Agenda) -> list[tuple[Trial, Outcome, str]]:
         roster, found = self._roster, []
-        for trial in (agenda.search.under_way | agenda.reruns.under_way).values():
+        for trial in agenda.under_way:
             if trial.worker == roster.me.number:
                 # Also a trial whose start was stored although the database reported an error.
                 if trial.id not in self.held:

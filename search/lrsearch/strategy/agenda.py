@@ -53,6 +53,11 @@ class Agenda:
         return self.ranking + [trial for trial in others if trial.is_eligible]
 
     @property
+    def under_way(self) -> list[Trial]:
+        """Every running trial, of the search and of the confirmation."""
+        return [*self.search.under_way.values(), *self.reruns.under_way.values()]
+
+    @property
     def spent(self) -> float:
         """All the study's training, in full runs, with what is under way. A retry adds nothing."""
         return self.decisions.checks + self.search.spent + self.reruns.spent

@@ -33,7 +33,7 @@ def _retry(agenda: Agenda, held: Collection[int], avoid: Collection[str]) -> Giv
         return None
     planned = agenda.plan.jobs() if agenda.plan else {}
     attempts = agenda.search.attempts | agenda.reruns.attempts
-    running = (agenda.search.under_way | agenda.reruns.under_way).values()
+    running = agenda.under_way
     # Suspects never share a pack, so that only the guilty one uses up its retries.
     has_suspect = any(trial.id in held and count_faults(attempts[trial.job]) >= SUSPECT for trial in running)
     for job, trial in open_jobs.items():

@@ -68,7 +68,7 @@ class CurveSearch:
         self._space, self._seed, self._untrained, self._carried = space, seed, untrained, list(carried)
         self._models = ScoreModels(Inputs(space.run_params if spanned is None else spanned))
 
-    def model(self, runs: Sequence[Evidence]) -> ScoreModel:
+    def _model(self, runs: Sequence[Evidence]) -> ScoreModel:
         return self._models.of([*runs, *self._guides(runs)])
 
     @cached_property
@@ -78,7 +78,7 @@ class CurveSearch:
     def propose(self, runs: Sequence[Evidence], seed: int, request: Request) -> Proposal:
         if not request.fixed and (proposal := self._open(runs, request) or self._repeat_carried(runs)):
             return proposal
-        model, running = self.model(runs), [run for run in runs if run.is_running]
+        model, running = self._model(runs), [run for run in runs if run.is_running]
         finished = [run for run in model.runs if run.is_finished and run.is_eligible]
         short = [run for run in model.runs if run.outcome is Outcome.SHORT]
         leaders = _best_first(model, finished)[:_LEADERS]
@@ -105,7 +105,7 @@ class CurveSearch:
 
     def ranked(self, runs: Sequence[Evidence], finished: list[Evidence]) -> list[int]:
         """The numbers of those `finished`, by the score that many seeds would give."""
-        return [run.number for run in _best_first(self.model(runs), finished)]
+        return [run.number for run in _best_first(self._model(runs), finished)]
 
     def _guides(self, runs: Sequence[Evidence]) -> list[Evidence]:
         """The carried runs. Should this study's best rate lie far from theirs, they are moved there.
