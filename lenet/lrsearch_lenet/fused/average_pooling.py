@@ -1,8 +1,8 @@
 """`lenet-classic` from the images to pool2 and back: convolution, sigmoid and average pooling, twice."""
 
 from lrsearch_lenet.fused.convolutions import conv1_db, conv1_dw, conv2_da, conv2_db, conv2_dw
-from lrsearch_lenet.fused.layout import FIRST, SECOND, Activations, Parameters, Scratch
-from lrsearch_lenet.fused.winograd import convolution
+from lrsearch_lenet.fused.layout import Activations, Parameters, Scratch
+from lrsearch_lenet.fused.winograd import first_convolution, second_convolution
 from lrsearch_lenet.kernels.activations import flushed, sigmoid
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.vectors import Floats, Vector, load, store
@@ -17,13 +17,13 @@ def _pool(pooled: Floats, sigmoids: Floats, place: tuple[int, ...], z: tuple[Vec
     store(pooled, place, ((four[0] + four[1]) + (four[2] + four[3])) * 0.25)
 
 
-_first, _second = (convolution(shape, _pool) for shape in (FIRST, SECOND))
+_first, _second = first_convolution(_pool), second_convolution(_pool)
 
 
 @kernel
 def forward(p: Parameters, a: Activations, s: Scratch) -> None:
-    _first(a.pool1, a.conv1, p.b1, s.images, s.first)
-    _second(a.pool2, a.conv2, p.b2, a.pool1, s.second)
+    _first(a.pool1, a.conv1, p.b1, s.images, s.points)
+    _second(a.pool2, a.conv2, p.b2, a.pool1, s.points)
 
 
 @kernel

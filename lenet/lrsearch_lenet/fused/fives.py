@@ -24,9 +24,9 @@ def load_five(array: Floats, at: int, step: int = 8) -> Five:
 
 
 @kernel
-def store_five(array: Floats, at: int, five: Five) -> None:
+def store_five(array: Floats, at: int, five: Five, step: int = 8) -> None:
     for k in range(5):
-        store(array, at + 8 * k, five[k])
+        store(array, at + k * step, five[k])
 
 
 @kernel
@@ -36,7 +36,7 @@ def add_scaled(a: Five, g: float, b: Five) -> Five:
 
 
 @kernel
-def pass_back(dw: Five, w: Five, g: float, s: Scratch, at: int) -> Five:
+def pass_back(dw: Five, w: Five, g: float, s: Scratch, at: int, step: int = 8) -> Five:
     """Send an output's gradient g to the 40 inputs from `at`: theirs += g * w. Returns dw + g * inputs."""
-    store_five(s.gradient_apart, at, add_scaled(load_five(s.gradient_apart, at), g, w))
-    return add_scaled(dw, g, load_five(s.inputs_apart, at))
+    store_five(s.gradient_apart, at, add_scaled(load_five(s.gradient_apart, at, step), g, w), step)
+    return add_scaled(dw, g, load_five(s.inputs_apart, at, step))

@@ -18,8 +18,6 @@ from lrsearch_lenet.kernels.vectors import WIDTH, Floats
 GROUP = WIDTH
 PIXEL = 8
 """The second convolution's 6 input channels are stored as 8, so that a pixel is a whole vector."""
-IMAGE = 33 * 32
-"""A padded image and a spare row. At exactly 4 KB apart, images would compete for the same cache sets."""
 
 
 class Parameters(NamedTuple):
@@ -78,34 +76,25 @@ def activations() -> Activations:
     return Activations(*(_floats(*shape, GROUP) for shape in shapes))
 
 
-class Shape(NamedTuple):
-    """Of a convolution."""
-
-    outputs: int
-    channels: int
-    pixel: int
-    """How many channels a pixel of its input has room for."""
-    side: int
-    """Of its input."""
-    stretches: int
-    """A row of pools is computed in this many parts, so that each stays in the cache."""
-    pools: int
-    """In a stretch."""
-
-
-FIRST = Shape(outputs=6, channels=1, pixel=1, side=32, stretches=7, pools=2)
-SECOND = Shape(outputs=16, channels=6, pixel=PIXEL, side=14, stretches=1, pools=5)
-
-
 class Points(NamedTuple):
-    """A convolution's numbers in the form of `winograd.py`."""
+    """The convolutions' numbers in the form of `winograd.py`."""
 
-    filters: Floats
-    """(t, i, c, o)"""
-    inputs: Floats
-    """(stretch, y, t, x, c, n)"""
-    sums: Floats
-    """(y, t, x, o, n), for one stretch."""
+    first_filters: Floats
+    """(o, t, i)"""
+    first_inputs: Floats
+    """(y, t, n), for one column of pools."""
+    first_sums: Floats
+    """(y, t, n), for one channel of that."""
+    second_filters: Floats
+    """(t, s, c, o)"""
+    rows: Floats
+    """(y, c, t, n): the inputs of one column of pools, halfway to their points."""
+    second_inputs: Floats
+    """(s, c, n), for one pool and one t."""
+    second_sums: Floats
+    """(s, o, n), likewise."""
+    columns: Floats
+    """(o, y, t, n): the sums of one pool, halfway to its outputs."""
 
 
 class Scratch(NamedTuple):
@@ -114,46 +103,53 @@ class Scratch(NamedTuple):
     images: Floats
     """(y, x, n), with a border of two zeros."""
     images_apart: Floats
-    """(n, y * x): an array "apart" has the image as its first axis."""
-    first: Points
-    second: Points
+    """(y, n, x), with a spare row. In an array "apart", a vector holds values of one image."""
+    points: Points
+    shares: NDArray[np.float64]
+    """(o): of one image's softmax."""
     inputs_apart: Floats
-    """(n, inputs): the inputs of whichever layer is having its weight gradient taken."""
+    """The inputs of whichever layer is having its weight gradient taken: (n, c), or a row (x, n, c)."""
     gradient_apart: Floats
-    """(n * inputs): the gradient of those inputs."""
+    """The gradient of those inputs."""
     winners1: NDArray[np.int32]
-    """(y, x, o, n): where the patch that won each max pool starts, within its image's input."""
+    """(y, o, x, n): where the patch that won each max pool starts, if it were the first image's."""
     winners2: NDArray[np.int32]
     live_starts: NDArray[np.int32]
-    """(o, up to x * n): the patches of one row that have a gradient."""
+    """(y, o, up to x * n): the patches that start in each row, and have a gradient."""
     live_gradients: Floats
-    live_counts: NDArray[np.int32]
+    live_ends: NDArray[np.int32]
+    """(y, o): where each of those lists ends, counted from the start of the first."""
     filter_rows: Floats
     """(o, i, 8): the gradient of w1, of which the first 5 columns count."""
 
 
 def scratch() -> Scratch:
     return Scratch(
-        images=_floats(33, 32, GROUP),
-        images_apart=_floats(GROUP, IMAGE),
-        first=_points(FIRST),
-        second=_points(SECOND),
-        inputs_apart=_floats(GROUP, 14 * 14 * PIXEL),
-        gradient_apart=_floats(GROUP * 14 * 14 * PIXEL),
-        winners1=aligned_zeros((14, 14, 6, GROUP), np.int32),
-        winners2=aligned_zeros((5, 5, 16, GROUP), np.int32),
-        live_starts=aligned_zeros((16, 5 * GROUP), np.int32),
-        live_gradients=_floats(16, 5 * GROUP),
-        live_counts=aligned_zeros((16,), np.int32),
+        images=_floats(32, 32, GROUP),
+        images_apart=_floats(33, GROUP, 32),
+        points=_points(),
+        shares=np.zeros(10),
+        inputs_apart=_floats(GROUP * 400),
+        gradient_apart=_floats(GROUP * 400),
+        winners1=aligned_zeros((14, 6, 14, GROUP), np.int32),
+        winners2=aligned_zeros((5, 16, 5, GROUP), np.int32),
+        live_starts=aligned_zeros((10, 16, 5 * GROUP), np.int32),
+        live_gradients=_floats(10, 16, 5 * GROUP),
+        live_ends=aligned_zeros((10, 16), np.int32),
         filter_rows=_floats(6, 5, 8),
     )
 
 
-def _points(shape: Shape) -> Points:
+def _points() -> Points:
     return Points(
-        _floats(6, 5, shape.channels, shape.outputs),
-        _floats(shape.stretches, shape.side, 6, shape.pools, shape.channels, GROUP),
-        _floats(2, 6, shape.pools, shape.outputs, GROUP),
+        first_filters=_floats(6, 6, 5),
+        first_inputs=_floats(32, 6, GROUP),
+        first_sums=_floats(28, 6, GROUP),
+        second_filters=_floats(6, 6, 6, 16),
+        rows=_floats(14, 6, 6, GROUP),
+        second_inputs=_floats(6, 6, GROUP),
+        second_sums=_floats(6, 16, GROUP),
+        columns=_floats(16, 2, 6, GROUP),
     )
 
 

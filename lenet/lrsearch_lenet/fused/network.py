@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lrsearch_lenet.fused import average_pooling, dense, max_pooling
-from lrsearch_lenet.fused.layout import FIRST, GROUP, IMAGE, SECOND, Activations, Parameters, Scratch
+from lrsearch_lenet.fused.layout import GROUP, Activations, Parameters, Scratch
 from lrsearch_lenet.fused.winograd import take_filters
 from lrsearch_lenet.kernels.activations import TINY
 from lrsearch_lenet.kernels.compiler import kernel
@@ -18,7 +18,7 @@ from lrsearch_lenet.kernels.vectors import Floats, load, store
 Images: TypeAlias = NDArray[np.uint8]
 Integers: TypeAlias = NDArray[np.int64]
 
-_side_by_side = transposer(GROUP, IMAGE)
+_side_by_side = transposer(GROUP, 32)
 
 
 class Network(NamedTuple):
@@ -47,11 +47,11 @@ def train(
     loss = 0.0
     for number, rate in enumerate(rates):
         batch = order[number * batch_size : (number + 1) * batch_size]
-        _take_filters(p, s)
+        take_filters(s.points, p.w1, p.w2)
         for first in range(0, len(batch), GROUP):
             group = batch[first : first + GROUP]
             _forward(network, images, group)
-            loss += _cross_entropy(da.logits, a.logits, labels, group, len(batch))
+            loss += _cross_entropy(da.logits, a.logits, labels, group, len(batch), s)
             dense.backward(classic, p, dp, a, da, s)
             if classic:
                 average_pooling.backward(p, dp, a, da, s)
@@ -63,19 +63,13 @@ def train(
 
 def predict(network: Network, images: Images, order: Integers, logits: Floats) -> None:
     """Put the outputs for `images[order]` in `logits` (examples, 10)."""
-    _take_filters(network.parameters, network.scratch)
+    take_filters(network.scratch.points, network.parameters.w1, network.parameters.w2)
     for first in range(0, len(order), GROUP):
         group = order[first : first + GROUP]
         _forward(network, images, group)
         for n in range(len(group)):
             for o in range(10):
                 logits[first + n, o] = network.activations.logits[o, n]
-
-
-@kernel
-def _take_filters(p: Parameters, s: Scratch) -> None:
-    take_filters(s.first, p.w1, FIRST.pixel)
-    take_filters(s.second, p.w2, SECOND.pixel)
 
 
 @kernel
@@ -86,8 +80,9 @@ def _forward(network: Network, images: Images, group: Integers) -> None:
         row = group[min(n, len(group) - 1)]
         for y in range(28):
             for x in (0, 28 - GROUP):
-                store(s.images_apart, (n, (y + 2) * 32 + x + 2), load(images, (row, 0, y, x)) * (1 / 255))
-    _side_by_side(s.images, s.images_apart)
+                store(s.images_apart, (y + 2, n, x + 2), load(images, (row, 0, y, x)) * (1 / 255))
+    for y in range(2, 30):
+        _side_by_side(s.images[y], s.images_apart[y])
     if classic:
         average_pooling.forward(p, a, s)
     else:
@@ -96,22 +91,21 @@ def _forward(network: Network, images: Images, group: Integers) -> None:
 
 
 @kernel
-def _cross_entropy(dlogits: Floats, logits: Floats, labels: Integers, group: Integers, batch: int) -> float:
+def _cross_entropy(dlogits: Floats, logits: Floats, labels: Integers, group: Integers, batch: int, s: Scratch) -> float:
     """Sum -log(softmax[label]) over the group, and set dlogits = (softmax - one_hot) / batch."""
     dlogits[:] = 0
-    loss = 0.0
+    loss, shares = 0.0, s.shares
     for n, row in enumerate(group):
         # In float64, because softmax - 1 would lose every digit on an easy example.
         z, label = logits[:, n], labels[row]
-        top = -math.inf
+        top, total = -math.inf, 0.0
         for value in z:
             top = max(top, value)
-        total = 0.0
-        for value in z:
-            total += math.exp(value - top)
-        surprise = math.log(total) + top
-        loss += surprise - z[label]
         for o in range(10):
-            error = (math.exp(z[o] - surprise) - (o == label)) / batch
+            shares[o] = math.exp(z[o] - top)
+            total += shares[o]
+        loss += math.log(total) + top - z[label]
+        for o in range(10):
+            error = (shares[o] / total - (o == label)) / batch
             dlogits[o, n] = 0 if abs(error) < TINY else error
     return loss

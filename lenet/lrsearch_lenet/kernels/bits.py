@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from lrsearch_lenet.kernels.compiler import inlined
 from lrsearch_lenet.kernels.llvm import INDEX, Builder, Value, extending, types
-from lrsearch_lenet.kernels.vectors import Vector
+from lrsearch_lenet.kernels.vectors import WIDTH, Floats, Vector, load
 
 
 def _bits(_: object, mask: Any) -> Any:
@@ -33,3 +34,12 @@ bits: Callable[[Vector], np.uint64] = extending.intrinsic(_bits)
 """`bits(mask)` has bit k set where the mask holds in lane k."""
 pop_lowest: Callable[[np.uint64], tuple[int, np.uint64]] = extending.intrinsic(_pop_lowest)
 """`pop_lowest(word)` is the place of the lowest set bit of a word that has one, and the word without it."""
+
+
+@inlined
+def nonzero_bits(array: Floats, at: int, step: int, count: int) -> np.uint64:
+    """Of up to four vectors that lie `step` apart, with 16 bits for each."""
+    word = np.uint64(0)
+    for k in range(count):
+        word |= bits(load(array, at + k * step) != 0) << np.uint64(k * WIDTH)
+    return word

@@ -73,6 +73,14 @@ def _item(_: object, array: Any, index: Any) -> Any:
     return array.dtype(array, index), generate
 
 
+def _put(_: object, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Builder, signature: Any, arguments: list[Value]) -> None:
+        converted = context.cast(builder, arguments[2], value, array.dtype)
+        builder.store(converted, _address(context, builder, signature, arguments))
+
+    return types.void(array, index, value), generate
+
+
 def _store(_: object, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Builder, signature: Any, arguments: list[Value]) -> None:
         value = arguments[2]
@@ -151,6 +159,8 @@ def power_of_two(exponent: Vector) -> Vector:
 load = loader(WIDTH)
 item: Callable[[NDArray[Any], Index], Any] = extending.intrinsic(_item)
 """`item(array, index)` is one value, without Numba's handling of negative indices."""
+put: Callable[[NDArray[Any], Index, Any], None] = extending.intrinsic(_put)
+"""`put(array, index, value)` writes one value, likewise."""
 store: Callable[[NDArray[Any], Index, Vector], None] = extending.intrinsic(_store)
 """`store(array, index, vector)` writes the lanes, as whole numbers if the array is int32."""
 
