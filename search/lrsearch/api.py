@@ -281,7 +281,7 @@ def _work(
         insisted = [normal_key(key) for key in changed]
         assignment = Assignment(database.secret_url, name, settings, insisted, task, device, workers, **more)
         try:
-            Supervisor(progress.note, progress.update).run(assignment)
+            Supervisor(progress.note, progress.checking, progress.update).run(assignment)
         except KeyboardInterrupt:
             progress.note("Stopped. Every result so far is stored; the same command goes on from here.")
             raise

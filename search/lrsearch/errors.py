@@ -9,6 +9,10 @@ OWN_LOOP = "To train in a way of your own, hand your loop to lrsearch.tune: see 
 """For what a `Task` refuses."""
 
 
+UNDER_WAY: list[str] = []
+"""What a user's code is being used for, innermost last, for whoever shows progress."""
+
+
 class LrsearchError(ValueError):
     """Something the user can fix. The message names the cause; the command prints it with no traceback."""
 

@@ -1,4 +1,6 @@
+import time
 from dataclasses import replace
+from typing import ClassVar
 
 import pytest
 import torch
@@ -129,3 +131,48 @@ def test_batch_norm_on_a_last_batch_of_one():
 def test_settings_that_the_task_cannot_meet(changes, message):
     with pytest.raises(LrsearchError, match=message):
         preflight(toy_task(test=None), settings(**changes), "cpu")
+
+
+class Slow(nn.Module):
+    """Two milliseconds an example, and a note of each batch's size."""
+
+    seen: ClassVar[list[int]] = []
+
+    def __init__(self):
+        super().__init__()
+        self.net = mlp()
+
+    def forward(self, inputs):
+        self.seen.append(len(inputs))
+        time.sleep(0.002 * len(inputs))
+        return self.net(inputs)
+
+
+@pytest.fixture
+def slow(monkeypatch):
+    monkeypatch.setattr(Slow, "seen", [])
+    return toy_task(model=Slow, train=(X, Y), validation=(X, Y), test=(X, Y))
+
+
+def test_a_slow_task_is_checked_on_a_few_examples_and_its_epoch_is_still_forecast(slow):
+    training = settings(batch_size=1000)
+    checks.preflight(slow, training, "cpu")
+    rehearsal = Pack(slow, training, "cpu").rehearse([0, 1], test=True)
+    assert (rehearsal.untrained, sum(Slow.seen) < 300) == ([], True)
+    assert rehearsal.epoch_seconds > 0.002 * 4000
+
+
+def test_a_slow_tasks_metric_still_meets_every_target_at_once(slow):
+    def metric(outputs, targets):
+        return float(cross_entropy(outputs, targets))
+
+    task = replace(slow, test=(X, spoiled(Y, 99)), metric=metric, direction="minimize")
+    with pytest.raises(LrsearchError, match=r"(?s)scoring its test data.*99"):
+        Pack(task, settings(), "cpu").rehearse([0], test=True)
+
+
+def test_a_loss_that_needs_a_whole_batch_passes():
+    def hardest(outputs, targets):
+        return cross_entropy(outputs, targets, reduction="none").topk(20).values.mean()
+
+    assert preflight(toy_task(loss=hardest, train=(X, Y)), settings(batch_size=50), "cpu")

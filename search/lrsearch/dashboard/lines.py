@@ -55,7 +55,7 @@ def answer_lines(summary: Summary) -> list[Line]:
     """The answer, beside the winner if that is another, and the baselines."""
     if not (chosen := answer(summary)) or not summary.definition.settings.trials:
         return candidate_lines(summary) or top_lines(summary)
-    decision = summary.verdict.decision if summary.verdict and summary.recommended else None
+    decision = summary.decision
     winner = [summary.trial(decision.winner.number)] if decision else []
     ranking = summary.agenda.ranking
     own = summary.definition.settings.schedules.todays_name

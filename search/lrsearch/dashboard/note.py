@@ -21,7 +21,7 @@ def pruning_signal(summary: Summary) -> str:
         f"A pruning signal: the {summary.definition.task.metric} of each epoch's averaged weights. "
         "It flatters a schedule whose rate is still high. "
         "A finished trial's value is that of its final weights. A pruned trial's is its last signal, so the "
-        "two do not compare."
+        "two do not compare. Short runs and confirmation runs have their plain scores."
     )
 
 
@@ -52,9 +52,8 @@ def _confirmation(summary: Summary) -> Iterator[str]:
 def _blocks(summary: Summary) -> Iterator[str]:
     chosen = answer(summary)
     if chosen:
-        verdict = summary.verdict
-        if summary.recommended and verdict and verdict.decision and verdict.decision.unclear:
-            yield f"## {_text(verdict.headline)}"
+        if summary.verdict and summary.decision and summary.decision.unclear:
+            yield f"## {_text(summary.verdict.headline)}"
         else:
             yield f"## Best schedule: {_text(chosen.name or chosen.group)}"
         yield f"`{chosen.schedule.label()}` is trial {chosen.number}, {summary.reason}."

@@ -32,7 +32,7 @@ def _standing(summary: Summary, name: str) -> str:
         return "has no result yet."
     if trial.outcome in RUINED or trial.score is None:
         return "diverged or died in its first run."
-    decision = summary.verdict.decision if summary.verdict and summary.recommended else None
+    decision = summary.decision
     if decision and decision.winner.number == trial.number:
         return f"has the best mean, {text(decision.winner.score)}."
     for comparison in decision.comparisons if decision else ():

@@ -103,7 +103,7 @@ class Dispatcher:
 
     def _look(self, *, progress: bool = False) -> Agenda:
         self._study.refresh(progress=progress)
-        if self._sampling.revision != self._study.definition.revision:
+        if self._sampling.is_outdated(self._study.definition):
             self._sampling = Sampling(self._study.definition)
         return Agenda(self._study)
 

@@ -61,6 +61,11 @@ class Job:
         return job_keys.is_confirmation(self.key)
 
     @property
+    def wants_signal(self) -> bool:
+        """Whether the pruner will judge it, or others by it."""
+        return not (job_keys.is_confirmation(self.key) or self.spec.length)
+
+    @property
     def wants_attachments(self) -> bool:
         return job_keys.keeps_attachments(self.key)
 
@@ -198,6 +203,10 @@ class JobQueue:
         self._background.closing.set()
         with suppress(TimeoutError):
             self._background.send(leave).result(timeout)
+
+    def note_untrained(self, scores: list[float]) -> None:
+        """For a study that began without these."""
+        self._background.send(partial(self._study.amend_task, untrained=lambda old: old or scores)).result()
 
     def store_reports(self) -> None:
         self._background.send_once(self._store_open)

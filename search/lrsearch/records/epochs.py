@@ -13,7 +13,7 @@ class EpochResult:
     score: float
     """On the validation data, of the weights at the end of the epoch."""
     averaged_score: float
-    """The same of the weights averaged over the epoch. Only pruning uses it."""
+    """The same of the weights averaged over the epoch, for pruning. Where that has no use for it, `score`."""
     seconds: float
     """The time of the training updates, without evaluation."""
     more: Mapping[str, float] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from lrsearch.results.leaderboard import Place, leaderboard
 from lrsearch.results.notes import study_notes
 from lrsearch.results.scores import ScoreFormat
 from lrsearch.results.tables import params_text
-from lrsearch.results.verdict import Candidate, Sentence, Verdict, decide, in_order
+from lrsearch.results.verdict import Candidate, Decision, Sentence, Verdict, decide, in_order
 from lrsearch.schedules.export import Tuning
 from lrsearch.store.roster import WorkerEntry, read_workers
 from lrsearch.store.study import StoredStudy
@@ -85,11 +85,13 @@ class Summary:
         return next((t for t in ranking if t.number == number and t.score == ranking[0].score), ranking[0])
 
     @property
+    def decision(self) -> Decision | None:
+        """That of a current verdict, if there is one."""
+        return self.verdict.decision if self.verdict and not self.verdict.stale else None
+
+    @property
     def recommended(self) -> Trial | None:
-        """What a current verdict recommends, if there is one."""
-        if self.verdict is None or self.verdict.stale or self.verdict.decision is None:
-            return None
-        return self.trial(self.verdict.decision.recommended.number)
+        return self.trial(self.decision.recommended.number) if self.decision else None
 
     @property
     def favourite(self) -> Trial | None:
@@ -124,7 +126,7 @@ class Summary:
         """Why the answer is the answer, as a clause."""
         if self.favourite and not self.recommended:
             return "the best by the search's forecast, unconfirmed"
-        if not (self.recommended and self.verdict and (decision := self.verdict.decision)):
+        if not (decision := self.decision):
             return "the top single trial, unconfirmed"
         if decision.unclear and not decision.recommended.is_named:
             return "the best bet, though with no clear gain"

@@ -86,11 +86,11 @@ class StudyComparison:
 
 
 def _answer(summary: Summary) -> Candidate:
-    study, verdict = summary.study, summary.verdict
+    study = summary.study
     if summary.nothing_learnt:
         raise LrsearchError(f"{study.name}: {summary.nothing_learnt}")
-    if summary.recommended and verdict and verdict.decision:
-        return replace(verdict.decision.recommended, name=study.name, is_dropped=False)
+    if summary.decision:
+        return replace(summary.decision.recommended, name=study.name, is_dropped=False)
     if summary.agenda.done:
         seeds = max(ConfirmSettings().seeds, study.settings.confirm.seeds)
         cure = f"Give it some: {extend_command(study, 'seeds', seeds)}"

@@ -1,7 +1,7 @@
 """A study in a database: finding it, creating it, and reading it as it changes."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict, fields, replace
 from typing import Any, Self
 
@@ -130,11 +130,12 @@ class StoredStudy:
                 _write_definition(self.database, self._id, definition)
         self._refresh_definition()
 
-    def accept_code(self, code: str) -> None:
-        """Note that this version of a loop's code trains as the study's does."""
+    def amend_task(self, **changes: Callable[[Any], Any]) -> None:
+        """Give each of these fields of the task's summary what its function makes of the stored value."""
         with self.database.lock():
             self._refresh_definition()
-            task = replace(self.definition.task, codes=[*self.definition.task.codes, code])
+            task = self.definition.task
+            task = replace(task, **{name: change(getattr(task, name)) for name, change in changes.items()})
             _write_definition(self.database, self._id, replace(self.definition, task=task))
         self._refresh_definition()
 

@@ -30,7 +30,10 @@ class Sampling:
         untrained = task.sign * fmean(task.untrained) if task.untrained else None
         spanned, carried = definition.spanned_params(), guides(definition.carried, definition.settings, task)
         self._search = CurveSearch(self.space, definition.settings.seed, untrained, spanned, carried)
-        self.revision = definition.revision
+        self._made_for = definition.revision, task.untrained
+
+    def is_outdated(self, definition: StudyDefinition) -> bool:
+        return self._made_for != (definition.revision, definition.task.untrained)
 
     def propose(self, agenda: Agenda, job: SearchJob, seed: int) -> Proposal:
         """Under a budget, the search may end once no run is likely to gain the margin."""

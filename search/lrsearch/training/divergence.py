@@ -1,13 +1,13 @@
 """How large a loss may grow before its run has diverged."""
 
-from functools import cached_property
+from functools import cache
 
 import torch
 from torch import Tensor
 
-from lrsearch.training.data import read, size, spread
+from lrsearch.training.data import size
 from lrsearch.training.faults import users_code
-from lrsearch.training.models import loss_on, new_model, prepared
+from lrsearch.training.models import loss_on, untrained_outputs
 from lrsearch.training.randomness import seeded
 from lrsearch.training.task import Task
 
@@ -20,23 +20,20 @@ _MOST_EXAMPLES = 100_000
 class LossLimit:
     def __init__(self, task: Task, batch_size: int, device: torch.device) -> None:
         self._task, self._batch_size, self._device = task, 4 * batch_size, device
-        self._by_a_sample = self._measure(self._batch_size)
+        self._by_examples = cache(self._measure)
 
     def allows(self, losses: Tensor) -> Tensor:
         """Which of these mean losses are sound."""
-        sound = losses <= self._by_a_sample
-        # A sample may miss the few examples that hold most of the loss. Only now is a longer look worth it.
-        return losses <= self._by_all if (losses.isfinite() & ~sound).any() else sound
-
-    @cached_property
-    def _by_all(self) -> float:
-        return max(self._by_a_sample, self._measure(_MOST_EXAMPLES))
+        limit: float = EXPLODED
+        # Each look is taken only when a loss calls for it. A sample may miss the examples that hold the most.
+        for count in (self._batch_size, _MOST_EXAMPLES):
+            if (losses.isfinite() & (losses > limit)).any():
+                limit = max(limit, self._by_examples(count))
+        return losses <= limit
 
     def _measure(self, count: int) -> float:
-        task, device, total = self._task, self._device, 0.0
-        with users_code("computing its loss"), seeded(0, device), torch.no_grad():
-            model, loss = new_model(task, 0).to(device).eval(), loss_on(task, device)
-            for rows in torch.split(spread(task.train, count), self._batch_size):
-                inputs, targets = (part.to(device) for part in read(task.train, rows))
-                total += len(rows) * float(loss(model(prepared(task, inputs)), targets))
+        task, device = self._task, self._device
+        with users_code("computing its loss"), seeded(0, device):
+            loss, batches = loss_on(task, device), untrained_outputs(task, count, device, self._batch_size)
+            total = sum(len(targets) * float(loss(outputs, targets)) for outputs, targets in batches)
         return EXPLODED * max(1.0, abs(total) / min(count, size(task.train)))

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 import lrsearch
-from lrsearch.errors import LrsearchError
+from lrsearch.errors import UNDER_WAY, LrsearchError
 from lrsearch.passwords import hide_known_secrets
 
 _HINTS = {
@@ -21,6 +21,7 @@ _HINTS = {
 @contextlib.contextmanager
 def users_code(doing: str) -> Iterator[None]:
     """Raise what goes wrong in the block as an LrsearchError that holds the user's traceback."""
+    UNDER_WAY.append(doing)
     try:
         yield
     except LrsearchError:
@@ -31,6 +32,8 @@ def users_code(doing: str) -> Iterator[None]:
         lines = [f"The task failed while {doing}:", "".join(report.format()).rstrip()]
         lines += [hint for sign, hint in _HINTS.items() if sign in str(error)]
         raise LrsearchError(hide_known_secrets("\n".join(lines))) from None
+    finally:
+        UNDER_WAY.pop()
 
 
 def _is_plumbing(filename: str) -> bool:

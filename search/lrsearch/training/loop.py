@@ -102,22 +102,27 @@ class Pack:
         """Whether its engine is one that can train several runs at once."""
         return isinstance(self._engine, PackedEngine)
 
-    def rehearse(self, seeds: Sequence[int], *, test: bool) -> Rehearsal:
-        """Try untrained models, while the pack is empty. With `test`, on the test data too."""
+    def rehearse(self, seeds: Sequence[int], *, test: bool, hurry: bool = True) -> Rehearsal:
+        """Try untrained models, while the pack is empty. With `test`, on the test data too.
+
+        In a `hurry`, what is slow is tried on a few examples only.
+        """
         while True:
             training = self._training
             setup = EngineSetup(self._task, training.optimizer, training.batch_size, self._device, self.size)
             try:
-                return rehearse(
-                    self._engine, setup, self._params, self._validation, self._test if test else None, seeds
-                )
+                scorers = self._validation, self._test if test else None
+                return rehearse(self._engine, setup, self._params, *scorers, seeds, hurry=hurry)
             except LrsearchError as error:
                 if self.size == 1 or not is_out_of_memory(error):
                     raise
             self._shrink({}, OUT_OF_MEMORY)
 
-    def add(self, spec: RunSpec, resume: Path | None = None) -> Run:
-        """Start a run in a free slot, from the checkpoint `resume` if that is readable and is this run's."""
+    def add(self, spec: RunSpec, resume: Path | None = None, *, signal: bool = True) -> Run:
+        """Start a run in a free slot, from the checkpoint `resume` if that is readable and is this run's.
+
+        Without the pruning `signal`, its averaged weights are not scored, and the plain score stands in.
+        """
         if len(self._slots) == self.size:
             raise ValueError(f"The pack is full: it holds {self.size}.")
         if self._training.data == "all" and spec.schedule.controller() is not None:
@@ -127,9 +132,9 @@ class Pack:
             )
         if resume is not None:
             with suppress(Exception):  # a damaged file fails in too many ways to list
-                run = self._new_run(spec)
+                run = self._new_run(spec, signal)
                 return self._seat(run, load_checkpoint(resume, self._identity(spec), run))
-        return self._seat(self._new_run(spec))
+        return self._seat(self._new_run(spec, signal))
 
     def remove(self, run: Run) -> None:
         """Free the run's slot. Ask for its model, test score or checkpoint first."""
@@ -215,11 +220,11 @@ class Pack:
             seconds = time.perf_counter() - started
             if not (sound := {run: slot for run, slot in active.items() if healthy[slot]}):
                 return {}
-            if isinstance(self._engine, KeepsStatistics):
+            judged = [slot for run, slot in sound.items() if run.gives_signal]
+            if judged and isinstance(self._engine, KeepsStatistics):
                 averaged = self._engine.recalibrate(averaged)
-        plain, signal = (
-            self._validation.scores(self._engine, w, sound.values()) for w in (weights, averaged)
-        )
+        plain = self._validation.scores(self._engine, weights, sound.values())
+        signal = plain | (self._validation.scores(self._engine, averaged, judged) if judged else {})
         results, means, more = {}, losses.tolist(), {"updates": self._batches, **self._hooks.figures()}
         for run, slot in sound.items():
             run.error, run.ignores_input = plain[slot].error or signal[slot].error, plain[slot].ignores_input
@@ -265,9 +270,9 @@ class Pack:
         self.notes.append(f"{cause}: training {self.size} runs at a time from now on.")
         return PackShrunk(cause, self.size, evicted=runs[len(staying) :])
 
-    def _new_run(self, spec: RunSpec) -> Run:
+    def _new_run(self, spec: RunSpec, signal: bool) -> Run:
         epochs, maximize = spec.length or self._training.epochs, self._task.goal == "maximize"
-        return Run(spec, epochs, self._batches, maximize, self._hooks.controllers(spec, epochs))
+        return Run(spec, epochs, self._batches, maximize, self._hooks.controllers(spec, epochs), signal)
 
     def _seat(self, run: Run, state: dict[str, Any] | None = None) -> Run:
         slot = min(set(range(self.size)) - set(self._slots.values()))

@@ -72,11 +72,16 @@ def prepared(task: Task, inputs: Tensor) -> Tensor:
     return inputs if task.prepare is None else task.prepare(inputs)
 
 
-def untrained_outputs(task: Task, count: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """A new model's outputs for `count` training examples, and their targets."""
-    with seeded(0, device), torch.no_grad():
-        inputs, targets = (part.to(device) for part in read(task.train, spread(task.train, count)))
-        return new_model(task, 0).to(device).eval()(prepared(task, inputs)), targets
+def untrained_outputs(
+    task: Task, count: int, device: torch.device, batch_size: int | None = None
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """A new model's outputs for up to `count` training examples, and their targets, a batch at a time."""
+    model = new_model(task, 0).to(device).eval()
+    for number, rows in enumerate(torch.split(spread(task.train, count), batch_size or count)):
+        with seeded(number, device), torch.no_grad():
+            inputs, targets = (part.to(device) for part in read(task.train, rows))
+            outputs = model(prepared(task, inputs))
+        yield outputs, targets
 
 
 def loss_on(task: Task, device: torch.device) -> Loss:
@@ -90,7 +95,7 @@ def diverging_loss_on(task: Task, device: torch.device) -> Loss:
     Binary cross-entropy refuses them instead, and on a GPU that ends the process, with every run in it.
     """
     loss = loss_on(task, device)
-    outputs, targets = untrained_outputs(task, 2, device)
+    [(outputs, targets)] = untrained_outputs(task, 2, device)
     with suppress(RuntimeError, ValueError):
         loss_on(task, CPU)(torch.full_like(outputs, torch.nan, device=CPU), targets.cpu())
         return loss

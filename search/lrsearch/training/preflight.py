@@ -6,6 +6,7 @@ Whole updates and whole data sets need the engine itself, and are left to `Pack.
 import math
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -25,7 +26,8 @@ from lrsearch.training.routing import configured
 from lrsearch.training.staging import open_device, with_chosen_data
 from lrsearch.training.task import Data, Task
 
-_SCORED_EXAMPLES = 256
+_FEW = 7
+"""The rows with extreme values, and two more. Odd, so that it is hardly also the width of a layer."""
 _LOSSES = ("loss", "entropy", "_error", "_deviance")
 
 
@@ -52,8 +54,8 @@ def preflight(
 
         examples, batch_size = size(task.train), training.batch_size
         with users_code("training on a batch"):
-            _try_update(task, model, min(batch_size, examples), where)
-        if examples > batch_size and (last := examples % batch_size):
+            tried = _try_a_small_update(task, model, min(batch_size, examples), where)
+        if examples > batch_size and 0 < (last := examples % batch_size) < tried:
             with users_code(
                 f"training on an epoch's last batch, which holds {last} of the {examples} examples at "
                 f"training.batch_size = {batch_size} (another batch size avoids that)"
@@ -109,6 +111,16 @@ def _checked_model(task: Task) -> nn.Module:
     return model
 
 
+def _try_a_small_update(task: Task, model: nn.Module, batch: int, device: torch.device) -> int:
+    """Returns its size. It is a whole `batch` only if the task fails on fewer examples."""
+    if batch > _FEW:
+        with suppress(Exception):
+            _try_update(task, model, _FEW, device)
+            return _FEW
+    _try_update(task, model, batch, device)
+    return batch
+
+
 def _try_update(task: Task, model: nn.Module, count: int, device: torch.device) -> None:
     inputs, targets = read(task.train, _telling_rows(task.train, count))
     outputs = _outputs(task, model, inputs.to(device))
@@ -145,7 +157,7 @@ def _check_pairing(task: Task, outputs: Tensor, targets: Tensor) -> None:
 
 
 def _try_outputs(task: Task, model: nn.Module, data: Data, batch_size: int, device: torch.device) -> None:
-    inputs, targets = read(data, _telling_rows(data, min(size(data), _SCORED_EXAMPLES)))
+    inputs, targets = read(data, _telling_rows(data, min(size(data), _FEW)))
     outputs = torch.cat(
         [_outputs(task, model, batch.to(device)) for batch in torch.split(inputs, batch_size)]
     ).cpu()

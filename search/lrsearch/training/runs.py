@@ -23,9 +23,15 @@ class Run:
     """One run in a pack: what it is, how far it has come, and what its next epoch holds."""
 
     def __init__(
-        self, spec: RunSpec, epochs: int, batches: int, maximize: bool, controllers: Sequence[Controller] = ()
+        self,
+        spec: RunSpec,
+        epochs: int,
+        batches: int,
+        maximize: bool,
+        controllers: Sequence[Controller] = (),
+        gives_signal: bool = True,
     ) -> None:
-        self.spec = spec
+        self.spec, self.gives_signal = spec, gives_signal
         self.history: list[EpochResult] = []
         """One entry for each finished epoch. Every number in it is finite."""
         self.diverged = False

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from lrsearch.errors import LrsearchError
 from lrsearch.training.arguments import outputs_first
-from lrsearch.training.data import Reader, hold, spread
+from lrsearch.training.data import Reader, hold, read, spread
 from lrsearch.training.engines.base import Engine
 from lrsearch.training.faults import described, users_code
 from lrsearch.training.models import loss_on
@@ -19,6 +19,7 @@ from lrsearch.training.task import Data, Task, accuracy, class_dimensions
 
 _ROUNDING = 1e-6
 _PROBED_EXAMPLES = 64
+_TRIED_EXAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,19 @@ class Scorer:
     def scores(self, engine: Engine, weights: Tensor, slots: Collection[int]) -> dict[int, Score]:
         with seeded(0, self._device):
             outputs = engine.predict(self._data, weights)
+        return self._judged(outputs, slots)
+
+    def predict_some(self, engine: Engine, count: int) -> Tensor:
+        with seeded(0, self._device):
+            return engine.predict(read(self._data, spread(self._data, count)), engine.weights()).cpu()
+
+    def try_metric(self, engine: Engine) -> None:
+        """On all the targets, at the price of a few outputs, which are repeated."""
+        some = self.predict_some(engine, _TRIED_EXAMPLES)
+        outputs = some[:, torch.arange(len(self._targets)) % some.shape[1]]
+        self._judged(outputs, [0])[0].checked()
+
+    def _judged(self, outputs: Tensor, slots: Collection[int]) -> dict[int, Score]:
         lost = outputs.isnan().reshape(len(outputs), -1).any(dim=1).tolist()
         scores = dict.fromkeys(slots, Score(math.nan))
         sound = [slot for slot in slots if not lost[slot]]

@@ -6,6 +6,7 @@ supervisor says "stop" and also what happens if the supervisor is killed.
 """
 
 import faulthandler
+import gc
 import json
 import multiprocessing
 import os
@@ -19,7 +20,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, NoReturn
 
-from lrsearch.errors import LrsearchError
+from lrsearch.errors import UNDER_WAY, LrsearchError
 from lrsearch.passwords import hide_known_secrets
 from lrsearch.workers.assignment import Assignment
 from lrsearch.workers.signals import DUMP_AND_DIE, HAND_BACK_SECONDS, stop_signals
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from lrsearch.jobs.queue import JobQueue
 
 SLOW_START_SECONDS = 60.0
+_GLANCE_SECONDS = 0.25
 
 
 class WorkerProcess:
@@ -67,6 +69,7 @@ class WorkerProcess:
 
     def _work(self, assignment: Assignment) -> None:
         # These imports take seconds, in which a stop must already be heard.
+        gc.disable()  # They make no garbage, and looking for it would add a tenth.
         import optuna
         import torch
 
@@ -76,6 +79,8 @@ class WorkerProcess:
         from lrsearch.workers.task_setup import set_up_task
         from lrsearch.workers.worker import Worker
 
+        gc.freeze()
+        gc.enable()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         torch.set_num_threads(1)
         # Each torch call gives up the GIL. By default, getting it back from the database's thread takes 5 ms.
@@ -102,12 +107,15 @@ class WorkerProcess:
 
     def _explain_a_slow_start(self) -> None:
         """No trial has begun, so nothing says how long is too long. The user may know."""
-        waited = 0.0
-        while True:
-            time.sleep(pause := waited or SLOW_START_SECONDS)
-            waited += pause
-            if self._queue:
-                return
+        waited, patience = 0.0, SLOW_START_SECONDS
+        while not self._queue:
+            for doing in UNDER_WAY[-1:]:
+                self._send("checking", hide_known_secrets(doing))
+            time.sleep(_GLANCE_SECONDS)
+            waited += _GLANCE_SECONDS
+            if waited < patience or self._queue:
+                continue
+            patience *= 2
             frames = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident or 0])
             where = hide_known_secrets("".join(traceback.format_list(frames[-4:])).rstrip())
             self._send(

@@ -20,6 +20,7 @@ from lrsearch.store.study import StoredStudy
 
 LOG_SECONDS = 10.0
 """The least time between lines, where they cannot be redrawn in place."""
+CHECK_LOG_SECONDS = 5.0
 
 
 def progress_line(summary: Summary) -> tuple[str, str]:
@@ -54,6 +55,7 @@ class Progress:
         self._in_place = in_place and not quiet and self._console.is_terminal and sys.stderr.isatty()
         self._said: dict[str, float] = {}
         self._logged = ("", -LOG_SECONDS)
+        self._checked = ("", time.monotonic())
 
     def __enter__(self) -> Self:
         if self._in_place:
@@ -68,6 +70,14 @@ class Progress:
         if time.monotonic() >= self._said.get(text, 0.0):
             self._console.print(Text(text))
         self._said[text] = time.monotonic() + 60
+
+    def checking(self, doing: str) -> None:
+        line = f"Checking the task: {doing}"
+        if self._in_place:
+            self._spinner.update(text=Text(line))
+        elif line != self._checked[0] and time.monotonic() >= self._checked[1] + CHECK_LOG_SECONDS:
+            self._console.print(Text(line))
+            self._checked = (line, time.monotonic())
 
     def update(self) -> None:
         if self._console.quiet or (not self._in_place and time.monotonic() < self._logged[1] + LOG_SECONDS):

@@ -23,10 +23,11 @@ TICK_SECONDS = 1.0
 
 
 class Supervisor:
-    def __init__(self, notify: Callable[[str], None], tick: Callable[[], None]) -> None:
-        """`tick` is called about once a second, from when the study exists."""
-        self._notify = notify
-        self._tick = tick
+    def __init__(
+        self, notify: Callable[[str], None], checking: Callable[[str], None], tick: Callable[[], None]
+    ) -> None:
+        """Until the study exists, `checking` hears what is being tried. Then `tick` is called each second."""
+        self._notify, self._checking, self._tick = notify, checking, tick
         self._inbox: Inbox = SimpleQueue()
         self._children: list[Child] = []
         self._ready = False
@@ -60,6 +61,8 @@ class Supervisor:
         match kind:
             case "note":
                 self._notify(detail)
+            case "checking" if not self._ready:
+                self._checking(detail)
             case "result":
                 child.deaths = 0
             case "activity":

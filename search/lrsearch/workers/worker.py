@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
+from lrsearch.config.params import usual_values
 from lrsearch.dashboard.publishing import Publisher
 from lrsearch.jobs.queue import Job, JobQueue
 from lrsearch.records.trials import Outcome
 from lrsearch.training.loop import Pack, PackLost, PackShrunk, Run
 from lrsearch.workers.assignment import PATIENCE, Activity, patience
 from lrsearch.workers.task_setup import WorkerSetup
+from lrsearch.workers.tasks import untrained_seeds
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ class Worker:
         self._waiting: list[Job] = []
         """Taken, but with no seat yet in a pack of their kind."""
         self._seats: dict[Run, _Seat] = {}
+        self._has_caught_up = False
         engine, publish = setup.packs.latest.engine_name, Publisher(setup.study, notify).update
         self.queue = JobQueue(setup.study, setup.device, engine, notify, setup.deaths, publish)
 
@@ -50,6 +53,20 @@ class Worker:
             self._train_epochs()
             self._report_and_end()
             self._longest_round = max(self._longest_round, time.monotonic() - started)
+            if not self._jobs() and self.queue.roster.is_senior():
+                self._catch_up()
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Score untrained models, if the first check found that too slow to wait for."""
+        definition = self._study.definition
+        if definition.task.untrained or self._has_caught_up:
+            return
+        self._has_caught_up, settings = True, definition.first_settings
+        self._announce()
+        usual = usual_values(settings.run_params())
+        pack = self._packs.find(usual, wanted=1) or self._packs.make(usual, wanted=1)
+        self.queue.note_untrained(pack.rehearse(untrained_seeds(settings), test=True, hurry=False).untrained)
 
     def _jobs(self) -> list[Job]:
         return [*self._waiting, *(seat.job for seat in self._seats.values())]
@@ -63,9 +80,11 @@ class Worker:
         was_idle = not self._jobs()
         if was_idle:
             self._announce()
-            self._waiting = self.queue.wait_for(room()[0], reserve=room()[1])
-        if self._jobs() and (room()[0] or not was_idle):
-            self._waiting += self.queue.take(room()[0], reserve=room()[1], wait=was_idle)
+            free, reserve = room()
+            self._waiting = self.queue.wait_for(free, reserve=reserve)
+        free, reserve = room()
+        if self._jobs() and (free or not was_idle):
+            self._waiting += self.queue.take(free, reserve=reserve, wait=was_idle)
         return bool(self._jobs())
 
     def _announce(self, slack: float = 1) -> None:
@@ -89,7 +108,8 @@ class Worker:
                 self._announce(slack=len(list(self._packs)))
             if len(pack.runs) == pack.size:
                 return
-            self._seats[pack.add(job.spec, job.earlier_checkpoint)] = _Seat(job, pack)
+            run = pack.add(job.spec, job.earlier_checkpoint, signal=job.wants_signal)
+            self._seats[run] = _Seat(job, pack)
         except BaseException as error:
             job.crash(error)
             if isinstance(error, PackLost):

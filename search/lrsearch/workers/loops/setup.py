@@ -73,7 +73,7 @@ def _check_code(joining: Joining, study: StoredStudy, loop: Loop, first: FirstRu
         else:
             joining.patiently(lambda: check_idle(study, "go on with an edited function in"))
             Checkpoints(study.definition.id).clear()
-    joining.patiently(lambda: study.accept_code(code))
+    joining.patiently(lambda: study.amend_task(codes=lambda accepted: [*accepted, code]))
 
 
 def _repeat_a_trial(joining: Joining, study: StoredStudy, loop: Loop) -> None:
