@@ -180,3 +180,12 @@ def test_a_task_file_is_relative_to_the_study_file(tmp_path):
 def test_a_missing_study_suggests_a_bundled_one():
     with pytest.raises(LrsearchError, match=r"no study file at quik\. .*Did you mean 'quick'"):
         load_study_file("quik")
+
+
+def test_the_file_is_named_for_its_own_faults_and_not_for_those_of_an_override(tmp_path):
+    (file := tmp_path / "mine.toml").write_text("training.epochs = 3")
+    with pytest.raises(LrsearchError, match=r"^training\.epochs: "):
+        load_study_file(file, {"training.epochs": 0})
+    file.write_text("training.epochs = 0")
+    with pytest.raises(LrsearchError, match=r"^mine\.toml: training\.epochs: "):
+        load_study_file(file, {"seed": 1})

@@ -1,18 +1,13 @@
 """The three dense layers, from pool2 to the logits and back."""
 
-from collections.abc import Callable
-from typing import TypeAlias
-
 from lrsearch_lenet.fused.fives import load_five, pass_back, store_five
 from lrsearch_lenet.fused.layout import GROUP, Activations, Parameters, Scratch
 from lrsearch_lenet.kernels.activations import flushed, relu, sigmoid
 from lrsearch_lenet.kernels.bits import bits, pop_lowest
-from lrsearch_lenet.kernels.compiler import kernel
+from lrsearch_lenet.kernels.compiler import Kernel, kernel
 from lrsearch_lenet.kernels.formulas import formula
 from lrsearch_lenet.kernels.transpose import transposer
 from lrsearch_lenet.kernels.vectors import Floats, item, load, store, where
-
-Kernel: TypeAlias = Callable[..., None]
 
 
 def _layer(inputs: int, outputs: int) -> tuple[Kernel, Kernel]:

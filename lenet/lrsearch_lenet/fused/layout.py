@@ -105,8 +105,6 @@ class Scratch(NamedTuple):
     images_apart: Floats
     """(y, n, x), with a spare row. In an array "apart", a vector holds values of one image."""
     points: Points
-    shares: NDArray[np.float64]
-    """(o): of one image's softmax."""
     inputs_apart: Floats
     """The inputs of whichever layer is having its weight gradient taken: (n, c), or a row (x, n, c)."""
     gradient_apart: Floats
@@ -128,7 +126,6 @@ def scratch() -> Scratch:
         images=_floats(32, 32, GROUP),
         images_apart=_floats(33, GROUP, 32),
         points=_points(),
-        shares=np.zeros(10),
         inputs_apart=_floats(GROUP * 400),
         gradient_apart=_floats(GROUP * 400),
         winners1=aligned_zeros((14, 6, 14, GROUP), np.int32),

@@ -5,8 +5,6 @@ Winners differ from image to image, so that work is done on images taken apart. 
 at a time, which keeps it within the first-level cache.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +13,7 @@ from lrsearch_lenet.fused.layout import GROUP, PIXEL, Activations, Parameters, S
 from lrsearch_lenet.fused.winograd import first_convolution, second_convolution
 from lrsearch_lenet.kernels.activations import flushed, relu
 from lrsearch_lenet.kernels.bits import nonzero_bits, pop_lowest
-from lrsearch_lenet.kernels.compiler import inlined, kernel
+from lrsearch_lenet.kernels.compiler import Kernel, inlined, kernel
 from lrsearch_lenet.kernels.formulas import formula
 from lrsearch_lenet.kernels.transpose import transposer
 from lrsearch_lenet.kernels.vectors import Floats, Vector, item, load, put, store, where
@@ -32,7 +30,7 @@ _take_apart = transposer(PIXEL, GROUP)
 _conv2_db = formula("db[o] += dpool[p,o,n]", {"o": 16, "p": 25, "n": GROUP}, lanes="n", tile="o")
 
 
-def _max_pool(right: int, down: int) -> Callable[..., None]:
+def _max_pool(right: int, down: int) -> Kernel:
     """`right` and `down` lead from one pixel of the layer's input, taken apart, to the next."""
 
     @inlined

@@ -1,6 +1,5 @@
 """Training and prediction, a group of images at a time."""
 
-import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 from lrsearch_lenet.fused import average_pooling, dense, max_pooling
 from lrsearch_lenet.fused.layout import GROUP, Activations, Parameters, Scratch
 from lrsearch_lenet.fused.winograd import take_filters
-from lrsearch_lenet.kernels.activations import TINY
 from lrsearch_lenet.kernels.compiler import kernel
+from lrsearch_lenet.kernels.losses import softmax_loss
 from lrsearch_lenet.kernels.optimizers import Optimizer, update
 from lrsearch_lenet.kernels.transpose import transposer
 from lrsearch_lenet.kernels.vectors import Floats, load, store
@@ -51,7 +50,9 @@ def train(
         for first in range(0, len(batch), GROUP):
             group = batch[first : first + GROUP]
             _forward(network, images, group)
-            loss += _cross_entropy(da.logits, a.logits, labels, group, len(batch), s)
+            da.logits[:] = 0
+            for n, row in enumerate(group):
+                loss += softmax_loss(da.logits[:, n], a.logits[:, n], labels[row], len(batch))
             dense.backward(classic, p, dp, a, da, s)
             if classic:
                 average_pooling.backward(p, dp, a, da, s)
@@ -88,24 +89,3 @@ def _forward(network: Network, images: Images, group: Integers) -> None:
     else:
         max_pooling.forward(p, a, s)
     dense.forward(classic, p, a)
-
-
-@kernel
-def _cross_entropy(dlogits: Floats, logits: Floats, labels: Integers, group: Integers, batch: int, s: Scratch) -> float:
-    """Sum -log(softmax[label]) over the group, and set dlogits = (softmax - one_hot) / batch."""
-    dlogits[:] = 0
-    loss, shares = 0.0, s.shares
-    for n, row in enumerate(group):
-        # In float64, because softmax - 1 would lose every digit on an easy example.
-        z, label = logits[:, n], labels[row]
-        top, total = -math.inf, 0.0
-        for value in z:
-            top = max(top, value)
-        for o in range(10):
-            shares[o] = math.exp(z[o] - top)
-            total += shares[o]
-        loss += math.log(total) + top - z[label]
-        for o in range(10):
-            error = (shares[o] / total - (o == label)) / batch
-            dlogits[o, n] = 0 if abs(error) < TINY else error
-    return loss

@@ -9,17 +9,12 @@ doing it down its columns too, with points `s`. Neither stores its outputs: each
 `pool(pooled, kept, (y, x, o), four)`, in reading order.
 """
 
-from collections.abc import Callable
-from typing import TypeAlias
-
 import numpy as np
 
 from lrsearch_lenet.fused.layout import GROUP, PIXEL, Points
-from lrsearch_lenet.kernels.compiler import inlined, kernel
+from lrsearch_lenet.kernels.compiler import Kernel, inlined, kernel
 from lrsearch_lenet.kernels.target import registers
 from lrsearch_lenet.kernels.vectors import Floats, Vector, item, load, loader, put, store
-
-Kernel: TypeAlias = Callable[..., None]
 
 _LANES = registers().lanes
 _load_register = loader(_LANES)

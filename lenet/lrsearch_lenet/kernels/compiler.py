@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numba
 from filelock import FileLock
@@ -16,19 +16,21 @@ from lrsearch_lenet.kernels.target import registers, target
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Kernel: TypeAlias = Callable[..., None]
 
 # No fast-math, which would let NaN vanish. Kernels allocate nothing, so `_nrt` turns reference counting off.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that only other kernels call."""
-    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Callable[P, R], numba.njit(**_INNER)(function))
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a kernel that becomes part of each caller, however long it is, so vectors stay in registers."""
-    return cast(Callable[P, R], numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(Callable[P, R], numba.njit(forceinline=True, **_INNER)(function))
 
 
 @cache

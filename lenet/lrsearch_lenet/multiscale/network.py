@@ -10,9 +10,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lrsearch_lenet.kernels.activations import TINY, flushed, sigmoid
+from lrsearch_lenet.kernels.activations import flushed, sigmoid
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.formulas import formula
+from lrsearch_lenet.kernels.losses import softmax_loss
 from lrsearch_lenet.kernels.optimizers import Optimizer, update
 from lrsearch_lenet.kernels.vectors import WIDTH, Floats, load, store
 from lrsearch_lenet.multiscale.model import HIDDEN
@@ -81,7 +82,7 @@ def train(
             if network.sigmoid_outputs:
                 loss += _sigmoid_loss(network, labels[row])
             else:
-                loss += _softmax_loss(network, labels[row])
+                loss += softmax_loss(network.dz, network.z[: network.classes], labels[row], 1)
             _backward(network, gradients, 1 / len(batch))
         update(optimizer, rate, updates_done + number + 1)
     return loss
@@ -141,19 +142,3 @@ def _sigmoid_loss(network: Network, label: int) -> float:
         product *= 0.5 + abs(dz[k] - 0.5)
     dz[label] -= 1
     return loss - math.log(product)
-
-
-@kernel
-def _softmax_loss(network: Network, label: int) -> float:
-    """Return -log(softmax[label]), and set dz = softmax - one_hot."""
-    z, dz = network.z[: network.classes], network.dz
-    top, total = -math.inf, 0.0
-    for value in z:
-        top = max(top, value)
-    for value in z:
-        total += math.exp(value - top)
-    surprise = math.log(total) + top
-    for k in range(len(z)):
-        error = math.exp(z[k] - surprise) - (k == label)
-        dz[k] = 0 if abs(error) < TINY else error
-    return float(surprise - z[label])

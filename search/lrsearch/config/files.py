@@ -64,6 +64,7 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
     if path is None:
         bundled = unknown_name("bundled study", str(study), bundled_studies())
         raise LrsearchError(f"There is no study file at {study}. {bundled}")
+    table = None
     try:
         table = normalised(_read_toml(path))
         keys = digests(table)
@@ -77,8 +78,19 @@ def load_study_file(study: str | Path, overrides: Mapping[str, Any] | None = Non
         # What is still relative came from the command line.
         settings = settings.model_copy(update={"options": _locate_data(settings.options, Path.cwd())})
     except LrsearchError as error:
+        if overrides and table is not None and _fault_in(table) != str(error):
+            raise
         raise LrsearchError(f"{path.name}: {error}") from None
     return StudyFile(path.stem, settings, path.resolve().parent, keys)
+
+
+def _fault_in(table: dict[str, Any]) -> str | None:
+    """So that the file is not blamed for an override."""
+    try:
+        override(table, {})
+    except LrsearchError as error:
+        return str(error)
+    return None
 
 
 def _locate_data(options: dict[str, Any], folder: Path) -> dict[str, Any]:

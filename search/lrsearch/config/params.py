@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lrsearch.config.section import normal_keys
-from lrsearch.config.spaces import read_space, usual_value, write_space
+from lrsearch.config.spaces import outline, read_space, usual_value, write_space
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import without_secrets
 from lrsearch.schedules import Choice, Range
@@ -52,16 +52,14 @@ def usual_values(params: Iterable[Param]) -> dict[str, Any]:
 
 def probes(params: Iterable[Param], most: int = MOST_PROBES) -> list[dict[str, Any]]:
     """The usual values, then as few more sets as reach the ends of each range and the rest of each list."""
-    values = {param.name: [usual_value(param.space), *_extremes(param.space)] for param in params}
+    values = {param.name: _worth_trying(param.space) for param in params}
     count = min(most, max(map(len, values.values()), default=1))
     return [{name: own[index % len(own)] for name, own in values.items()} for index in range(count)]
 
 
-def _extremes(space: Any) -> list[Any]:
-    if isinstance(space, Range):
-        return [space.low, space.high]
-    # The last first, as a list too long to try whole is often in order of size.
-    return list(space.options[:0:-1]) if isinstance(space, Choice) else []
+def _worth_trying(space: Any) -> list[Any]:
+    # The last of a list first, as one too long to try whole is often in order of size.
+    return [usual_value(space), *(outline(space) if isinstance(space, Range) else outline(space)[:0:-1])]
 
 
 def argument_names(function: Callable[..., object], given: int = 0) -> list[str]:

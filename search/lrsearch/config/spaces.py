@@ -141,7 +141,7 @@ def spanning(spaces: Sequence[Any]) -> Any:
     """One space that holds them all, with the last range's scale and the last one's usual value."""
     if all(space == spaces[-1] for space in spaces):
         return spaces[-1]
-    values = [value for space in reversed(spaces) for value in _outline(space)]
+    values = [value for space in reversed(spaces) for value in outline(space)]
     ranges = [space for space in spaces if isinstance(space, Range)]
     if not ranges or not all(map(is_number, values)):
         return Choice(tuple({json.dumps(value): value for value in values}.values()))
@@ -149,7 +149,8 @@ def spanning(spaces: Sequence[Any]) -> Any:
     return Range(low, high, log=ranges[-1].log and low > 0, today=usual_value(spaces[-1]))
 
 
-def _outline(space: Any) -> Sequence[Any]:
+def outline(space: Any) -> Sequence[Any]:
+    """The ends of a range, or every value of anything else."""
     if isinstance(space, Range):
         return space.low, space.high
     return space.options if isinstance(space, Choice) else [space]

@@ -52,7 +52,17 @@ def well_posed_rows(name):
 
     Within rounding of such a switch the gradient jumps, and either side is right. Exact ties stay in.
     """
-    values = task_named(name).train[0][:1_400].double() / 255
+    found = []
+    # Their share differs widely with the trained weights, and so with the CPU.
+    for rows in torch.arange(50_000).split(700):
+        found.append(rows[_are_well_posed(name, rows)])
+        if sum(map(len, found)) >= max(BATCH_SIZES):
+            break
+    return torch.cat(found)
+
+
+def _are_well_posed(name, rows):
+    values = task_named(name).train[0][rows].double() / 255
     clear = torch.ones(len(values), dtype=torch.bool)
     for layer in trained(name).double().requires_grad_(False):
         if isinstance(layer, torch.nn.ReLU):
@@ -61,7 +71,7 @@ def well_posed_rows(name):
             gaps = layer(values).repeat_interleave(2, 2).repeat_interleave(2, 3) - values
             clear &= ((gaps < 1e-12) | (gaps > 2e-6)).flatten(1).all(1)
         values = layer(values)
-    return clear.nonzero()[:, 0]
+    return clear
 
 
 def errors(task, model, rows):

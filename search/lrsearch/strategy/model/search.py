@@ -68,23 +68,21 @@ class CurveSearch:
         self._space, self._seed, self._untrained, self._carried = space, seed, untrained, list(carried)
         self._models = ScoreModels(Inputs(space.run_params if spanned is None else spanned))
 
-    def _model(self, runs: Sequence[Evidence]) -> ScoreModel:
-        return self._models.of([*runs, *self._guides(runs)])
-
     @cached_property
     def _maker(self) -> CandidateMaker:
         return CandidateMaker(self._space, self._models.inputs, self._seed)
 
     def propose(self, runs: Sequence[Evidence], seed: int, request: Request) -> Proposal:
-        if not request.fixed and (proposal := self._open(runs, request) or self._repeat_carried(runs)):
+        guides = self._guides(runs)
+        if not request.fixed and (proposal := self._open(runs, request) or self._repeat(guides, runs)):
             return proposal
-        model, running = self._model(runs), [run for run in runs if run.is_running]
+        model, running = self._models.of([*runs, *guides]), [run for run in runs if run.is_running]
         finished = [run for run in model.runs if run.is_finished and run.is_eligible]
         short = [run for run in model.runs if run.outcome is Outcome.SHORT]
         leaders = _best_first(model, finished)[:_LEADERS]
         if len(finished) < _LEADERS:  # The one full run may be the user's own, and far off.
             outside = [run for run in model.runs if run.is_finished and not run.is_eligible]
-            leaders += [_top(each) for each in (short, outside) if each] + self._guides(runs)[:1]
+            leaders += [_top(each) for each in (short, outside) if each] + guides[:1]
         candidates = self._maker.draw(leaders, request.fixed, np.random.default_rng(seed))
         model = model.expecting(running)
 
@@ -105,7 +103,7 @@ class CurveSearch:
 
     def ranked(self, runs: Sequence[Evidence], finished: list[Evidence]) -> list[int]:
         """The numbers of those `finished`, by the score that many seeds would give."""
-        return [run.number for run in _best_first(self._model(runs), finished)]
+        return [run.number for run in _best_first(self._models.of([*runs, *self._guides(runs)]), finished)]
 
     def _guides(self, runs: Sequence[Evidence]) -> list[Evidence]:
         """The carried runs. Should this study's best rate lie far from theirs, they are moved there.
@@ -120,9 +118,9 @@ class CurveSearch:
         distance = _top(own).curve.rate - self._carried[0].curve.rate
         return [run.moved(distance) for run in self._carried] if abs(distance) > _FAR else self._carried
 
-    def _repeat_carried(self, runs: Sequence[Evidence]) -> Proposal | None:
+    def _repeat(self, guides: Sequence[Evidence], runs: Sequence[Evidence]) -> Proposal | None:
         """The other study's best, as far as this one allows it, is the run to beat."""
-        best, space = next(iter(self._guides(runs)), None), self._space
+        best, space = next(iter(guides), None), self._space
         if best is None or (family := best.values["family"]) not in space.families:
             return None
         values = {"family": family} | _near(best.values, [*space.shape_params(family), *space.run_params])
