@@ -11,8 +11,9 @@ APT_INSTALL = $(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=no
 run: data
 	$(BIN)/lrsearch run quick
 
+# The tests start hundreds of interpreters, and wait for them much of the time.
 test: data test-programs $(VENV)/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n 4 --dist worksteal
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

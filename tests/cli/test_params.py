@@ -53,7 +53,10 @@ def _beside_a_task(tmp_path, monkeypatch):
     Path("mine.toml").write_text('task = "mine.py:task"')
 
 
-def test_the_example_tunes_schedule_dropout_and_batch_size_under_its_own_optimizer(storage, lrsearch_command):
+def test_the_example_tunes_schedule_dropout_and_batch_size_under_its_own_optimizer(
+    postgres, lrsearch_command
+):
+    storage = postgres.new_database()
     study, where = EXAMPLES / "cnn_study.toml", ("--storage", storage)
     small = ("--trials", 6, "--set", "training.epochs=2", "--set", "confirm.seeds=2", "--workers", 1)
     run = lrsearch_command("run", study, *small, *where).wait()

@@ -273,6 +273,7 @@ def test_the_peak_panels_zoom_together_and_keep_their_labels(visit):
 
 def test_a_multiscale_trial_has_one_colour_and_its_kind_and_grids_wherever_it_is_listed(site, visit):
     keys = {"trials": 6, "training.epochs": 4, "confirm.seeds": 2, "confirm.finalists": 1}
+    keys |= {"options.train": 4000, "options.validation": 1000}
     lrsearch.run("multiscale", overrides=keys, workers=1, storage=site.storage, quiet=True)
     page = visit("multiscale")
     traces = page.locator(".figure").evaluate_all("figures => figures.flatMap(figure => figure.data)")

@@ -80,8 +80,9 @@ def _contents(file):
 
 def until(condition, patience=180):
     """Poll until `condition` gives something true, and return that. The limit only ends a hang."""
-    deadline = time.monotonic() + patience
+    deadline, before = time.monotonic() + patience, time.thread_time()
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(0.1 + 4 * (time.thread_time() - before))  # Or polling would starve what it waits for.
+        before = time.thread_time()
     return found

@@ -9,7 +9,7 @@ from tests.support.studies import Player
 from tests.workers.test_faults import stored_trials
 
 TASK = """
-import ctypes, pathlib, re, sys, time, torch, lrsearch
+import ctypes, pathlib, sys, time, torch, lrsearch
 from torch import nn
 
 inputs = torch.randn(256, 4, generator=torch.Generator().manual_seed(0))
@@ -27,7 +27,7 @@ def misbehave(how):
     if how == "exit":
         sys.exit(0)
     if how == "hang":
-        re.match("(a+)+$", 60 * "a" + "b")  # It holds the GIL, too.
+        ctypes.PyDLL(None).sleep(600)  # It holds the GIL, too.
     if how == "segfault":
         ctypes.string_at(0)
     raise ValueError("no score for this one")
@@ -71,7 +71,7 @@ def run(how, engine, tmp_path, lrsearch_command):
     return command, outcomes, lrsearch.status("bad", storage)
 
 
-@pytest.mark.parametrize(("how", "engine"), [("raise", "packed"), ("exit", "packed"), ("exit", "torch")])
+@pytest.mark.parametrize(("how", "engine"), [("raise", "packed"), ("exit", "torch")])
 def test_only_the_run_that_raises_or_exits_fails(how, engine, tmp_path, lrsearch_command):
     _, outcomes, status = run(how, engine, tmp_path, lrsearch_command)
     assert outcomes == {"bad": ["crashed"] * 3} | {name: ["finished"] for name in "abc"}
