@@ -1,6 +1,6 @@
 """Wall time until a search's pick is as good, on fresh seeds, as stock Optuna's: `quick` against its script.
 
-lrsearch is timed as a command. The stock script would take 20 minutes a search, so it makes its choices with
+lrsearch is timed as a command. The stock script would take 12 minutes a search, so it makes its choices with
 lrsearch's kernels, and each of its epochs is charged what the real script has just taken on the same cores.
 """
 
@@ -22,7 +22,7 @@ import lrsearch
 from benchmarks.targets import Rows, stock_search, stored_trials
 from lrsearch.schedules import Schedule
 from lrsearch.training.devices import available_cores
-from tests.support.commands import Command, until
+from tests.support.commands import Command
 
 SEARCHES, STOCK_TRIALS, FRESH_SEEDS = 5, 32, range(1000, 1004)
 OUR_BUDGET = 20
@@ -58,7 +58,10 @@ def answer(folder: Path) -> Rows:
         ours, theirs = (median(_reached(picks, level) for picks in side) for side in sides.values())
         times = " against ".join("never" if math.isinf(each) else f"{each:.0f} s" for each in (ours, theirs))
         ratio = f": {theirs / ours:.0f}×" if math.isfinite(ours + theirs) else ""
-        yield f"Time to a pick of {level:.4f}, lrsearch against stock Optuna", times + ratio
+        yield (
+            f"Time to a pick of {level:.4f}, against stock Optuna's epochs at their measured pace",
+            times + ratio,
+        )
 
 
 def _ends(searches: list[list[Pick]]) -> tuple[list[float], list[float]]:
@@ -94,10 +97,11 @@ def _stock_picks(storage: str, seed: int, epoch_seconds: float) -> list[Pick]:
 def _stock_epoch_seconds(storage: str) -> float:
     """Of its second epoch, with a script on every core. Its start is not charged."""
     with _stock_scripts(storage, 0) as (study, scripts):
-        while sum("time 2" in trial.user_attrs for trial in study.trials) < len(scripts):
-            until(lambda: study.trials)
+        while len(timed := [t.user_attrs for t in study.trials if "time 2" in t.user_attrs]) < len(scripts):
+            if any(script.poll() is not None for script in scripts):
+                raise SystemExit("The stock script failed.")
             time.sleep(1)
-    return fmean(trial.user_attrs["time 2"] - trial.user_attrs["time 1"] for trial in study.trials)
+    return fmean(times["time 2"] - times["time 1"] for times in timed)
 
 
 @contextmanager

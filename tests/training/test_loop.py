@@ -225,3 +225,13 @@ def test_a_checkpoint_that_does_not_fit_on_the_disk_is_an_os_error_and_keeps_the
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved]
+
+
+def test_a_run_without_the_signal_trains_alike_and_leaves_its_neighbour_its_own():
+    task = toy_task(metric=cross_entropy, direction="minimize")
+    pack = Pack(task, settings(engine="packed"), "cpu", most_runs=2)
+    judged, spared = (pack.add(spec(), signal=signal) for signal in (True, False))
+    finish(pack)
+    for first, second in zip(judged.history, spared.history, strict=True):
+        assert second.averaged_score == second.score == pytest.approx(first.score)
+        assert first.averaged_score != first.score

@@ -176,3 +176,17 @@ def test_a_loss_that_needs_a_whole_batch_passes():
         return cross_entropy(outputs, targets, reduction="none").topk(20).values.mean()
 
     assert preflight(toy_task(loss=hardest, train=(X, Y)), settings(batch_size=50), "cpu")
+
+
+def test_one_streamed_example_that_gives_nan_is_found():
+    streamed = Noisy((spoiled(X, torch.nan), Y), torch.rand(1).zero_)
+    with pytest.raises(LrsearchError, match="must not give NaN"):
+        preflight(toy_task(validation=streamed), settings(), "cpu")
+
+
+def test_a_slow_tasks_metric_may_need_outputs_that_differ(slow):
+    def deciles(outputs, targets):
+        return float(outputs[:, 0].unique()[9])
+
+    task = replace(slow, test=None, metric=deciles, direction="minimize")
+    assert Pack(task, settings(), "cpu").rehearse([0], test=True).untrained == []

@@ -71,7 +71,7 @@ def run(how, engine, tmp_path, lrsearch_command):
     return command, outcomes, lrsearch.status("bad", storage)
 
 
-@pytest.mark.parametrize(("how", "engine"), [("raise", "packed"), ("exit", "torch")])
+@pytest.mark.parametrize(("how", "engine"), [("raise", "packed"), ("exit", "packed"), ("exit", "torch")])
 def test_only_the_run_that_raises_or_exits_fails(how, engine, tmp_path, lrsearch_command):
     _, outcomes, status = run(how, engine, tmp_path, lrsearch_command)
     assert outcomes == {"bad": ["crashed"] * 3} | {name: ["finished"] for name in "abc"}

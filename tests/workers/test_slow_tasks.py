@@ -1,9 +1,17 @@
 """A task that is slow to check begins to train, says what it is at, and has its untrained scores later."""
 
 import lrsearch
+from lrsearch.config.overrides import override
 from lrsearch.store.database import Database
 from lrsearch.store.study import StoredStudy
+from lrsearch.training import rehearsal
+from lrsearch.workers.assignment import Assignment
+from lrsearch.workers.joining import Joining
 from lrsearch.workers.progress import CHECK_LOG_SECONDS
+from lrsearch.workers.task_setup import set_up_task
+from lrsearch.workers.worker import Worker
+from tests.support import grid_task
+from tests.support.commands import until
 from tests.workers.test_faults import stored_trials
 
 TASK = f"""
@@ -35,12 +43,33 @@ confirm.seeds = 2
 def test_the_checks_are_shown_and_what_was_put_off_is_made_up_for(tmp_path, lrsearch_command):
     (tmp_path / "slow.py").write_text(TASK)
     (tmp_path / "slow.toml").write_text(STUDY)
-    assert "Checking the task: loading" in lrsearch_command("run", "slow.toml", "--workers", 1).wait().stderr
-
-    storage = f"sqlite:///{tmp_path / 'lrsearch.db'}"
+    storage, run = (
+        f"sqlite:///{tmp_path / 'lrsearch.db'}",
+        lrsearch_command("run", "slow.toml", "--workers", 1),
+    )
+    until(lambda: len(stored_trials(storage, "slow")) > 1)
     untrained = StoredStudy.open(Database(storage), "slow").definition.task.untrained
+    assert "Checking the task: loading" in run.wait().stderr
     assert len(untrained) >= 2
     assert min(untrained) > 2 * lrsearch.best("slow", storage).score
-    _, *confirming = stored_trials(storage, "slow")
+    first, *confirming = stored_trials(storage, "slow")
+    assert first.curve("averaged_score") != first.curve("score")
     assert [run.curve("averaged_score") for run in confirming] == [run.curve("score") for run in confirming]
     assert len(confirming) == 2
+
+
+def test_they_are_made_up_for_on_the_finest_grid_wherever_the_first_run_ended(sqlite, monkeypatch):
+    monkeypatch.setattr(rehearsal, "_seconds_if_slow", lambda work, examples: 2.0)
+    named = {"wild": "constant:peak=1000", "calm": "cosine:peak=0.05"}
+    keys = {"task": f"{grid_task.__file__}:task", "trials": 0, "multiscale.grids": "2-4-8"}
+    keys |= {"schedules.named": named, "training.weight_decay": 0.1, "training.batch_size": 8}
+    settings = override({"confirm": {"seeds": 0}}, keys)
+    setup = set_up_task(
+        Joining(Assignment(sqlite, "a", settings.to_dict(), task=keys["task"], device="cpu"), print)
+    )
+    assert setup.study.definition.task.untrained == []
+    worker = Worker(setup, print, on_result=lambda: None, on_activity=lambda _: None)
+    worker.work()
+    worker.queue.close()
+    assert [trial.outcome for trial in stored_trials(sqlite, "a")] == ["diverged", "finished"]
+    assert len(setup.study.definition.task.untrained) >= 2

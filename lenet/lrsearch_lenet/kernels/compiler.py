@@ -20,7 +20,7 @@ Kernel: TypeAlias = Callable[..., None]
 
 # No fast-math, which would let NaN vanish. Kernels allocate nothing, so `_nrt` turns reference counting off.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

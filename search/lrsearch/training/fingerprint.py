@@ -163,8 +163,9 @@ def _updated(task: Task, nudge: bool, count: int, device: torch.device) -> tuple
         for parameter in trained if nudge else ():
             parameter.detach().mul_(1 + 4 * max(torch.finfo(parameter.dtype).eps, 1e-7))
         before = model(inputs.clone())
-        # Not the task's loss, whose changes would then be blamed on the model.
-        before.backward(pattern(*before.shape).to(before))
+        # Not the task's loss, whose changes would then be blamed on the model. Nor `backward(pattern)`, for
+        # which torch imports SymPy.
+        torch.autograd.backward((before * pattern(*before.shape).to(before)).real.sum())
         with torch.no_grad():
             moving = {
                 parameter: parameter.grad.to_dense() for parameter in trained if parameter.grad is not None

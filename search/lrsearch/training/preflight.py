@@ -5,8 +5,9 @@ Whole updates and whole data sets need the engine itself, and are left to `Pack.
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,10 +23,13 @@ from lrsearch.training.faults import described, users_code
 from lrsearch.training.models import frozen_layers, loss_on, new_model, prepared
 from lrsearch.training.optimizers import check_rate_is_heeded
 from lrsearch.training.randomness import seeded
+from lrsearch.training.rehearsal import SLOW_SECONDS, timed
 from lrsearch.training.routing import configured
+from lrsearch.training.scoring import GIVES_NAN
 from lrsearch.training.staging import open_device, with_chosen_data
 from lrsearch.training.task import Data, Task
 
+_SCORED_EXAMPLES = 256
 _FEW = 7
 """The rows with extreme values, and two more. Odd, so that it is hardly also the width of a layer."""
 _LOSSES = ("loss", "entropy", "_error", "_deviance")
@@ -53,14 +57,15 @@ def preflight(
         ]
 
         examples, batch_size = size(task.train), training.batch_size
+        try_update = partial(_try_update, task, model, where)
         with users_code("training on a batch"):
-            tried = _try_a_small_update(task, model, min(batch_size, examples), where)
+            tried = _try_some(try_update, min(batch_size, examples))
         if examples > batch_size and 0 < (last := examples % batch_size) < tried:
             with users_code(
                 f"training on an epoch's last batch, which holds {last} of the {examples} examples at "
                 f"training.batch_size = {batch_size} (another batch size avoids that)"
             ):
-                _try_update(task, model, last, where)
+                try_update(last)
 
         if task.optimizer:
             with users_code("trying its optimizer"):
@@ -69,7 +74,8 @@ def preflight(
         for name, data in (("validation", task.validation), ("test", task.test)):
             if data is not None:
                 with users_code(f"scoring its {name} data"), torch.no_grad():
-                    _try_outputs(task, model.eval(), data, batch_size, where)
+                    try_outputs = partial(_try_outputs, task, model.eval(), data, batch_size, where)
+                    _try_some(try_outputs, min(size(data), _SCORED_EXAMPLES))
     task.extension.check(task, training, device)
     return notes
 
@@ -111,17 +117,17 @@ def _checked_model(task: Task) -> nn.Module:
     return model
 
 
-def _try_a_small_update(task: Task, model: nn.Module, batch: int, device: torch.device) -> int:
-    """Returns its size. It is a whole `batch` only if the task fails on fewer examples."""
-    if batch > _FEW:
-        with suppress(Exception):
-            _try_update(task, model, _FEW, device)
-            return _FEW
-    _try_update(task, model, batch, device)
-    return batch
+def _try_some(check: Callable[[int], None], count: int) -> int:
+    """On `count` examples, unless a few pass and show that to be slow. Returns how many were tried."""
+    if count > _FEW:
+        with suppress(Exception):  # The task may need more.
+            if timed(check, _FEW) * count / _FEW > SLOW_SECONDS / 4:  # There are four such checks.
+                return _FEW
+    check(count)
+    return count
 
 
-def _try_update(task: Task, model: nn.Module, count: int, device: torch.device) -> None:
+def _try_update(task: Task, model: nn.Module, device: torch.device, count: int) -> None:
     inputs, targets = read(task.train, _telling_rows(task.train, count))
     outputs = _outputs(task, model, inputs.to(device))
     if task.loss is cross_entropy and (outputs.ndim < 2 or outputs.shape[1] < 2):
@@ -156,15 +162,15 @@ def _check_pairing(task: Task, outputs: Tensor, targets: Tensor) -> None:
         )
 
 
-def _try_outputs(task: Task, model: nn.Module, data: Data, batch_size: int, device: torch.device) -> None:
-    inputs, targets = read(data, _telling_rows(data, min(size(data), _FEW)))
+def _try_outputs(
+    task: Task, model: nn.Module, data: Data, batch_size: int, device: torch.device, count: int
+) -> None:
+    inputs, targets = read(data, _telling_rows(data, count))
     outputs = torch.cat(
         [_outputs(task, model, batch.to(device)) for batch in torch.split(inputs, batch_size)]
     ).cpu()
     if outputs.isnan().any() or targets.isnan().any():
-        raise LrsearchError(
-            "The data that scores a task must not give NaN, but its outputs or targets hold one."
-        )
+        raise LrsearchError(GIVES_NAN)
 
 
 def _outputs(task: Task, model: nn.Module, inputs: Tensor) -> Tensor:

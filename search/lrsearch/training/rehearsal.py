@@ -9,13 +9,14 @@ from typing import Any
 
 import torch
 
+from lrsearch.errors import LrsearchError
 from lrsearch.training.data import size, spread
 from lrsearch.training.engines.base import Engine, EngineSetup
 from lrsearch.training.engines.packed import PackedEngine
 from lrsearch.training.faults import users_code
 from lrsearch.training.models import new_model
 from lrsearch.training.randomness import seeded
-from lrsearch.training.scoring import Scorer
+from lrsearch.training.scoring import GIVES_NAN, Scorer
 
 SLOW_SECONDS = 1.0
 """What would take longer is tried on a few examples only, so that training can begin."""
@@ -87,6 +88,8 @@ def _untrained_scores(
         with users_code("scoring its validation data with an untrained model"):
             found = scorer.scores(engine, engine.weights(), range(len(together)))
             scores += [score.checked() for score in found.values()]
+        if not first and found[0].has_nan_output:
+            raise LrsearchError(GIVES_NAN)
         times.append(time.perf_counter())
     return list(filter(math.isfinite, scores)), times[1] - times[0]
 
@@ -104,7 +107,7 @@ def _update_seconds(engine: Engine, setup: EngineSetup, hurry: bool) -> tuple[fl
         if seconds := hurry and setup.device.type == "cpu" and _seconds_if_slow(update, batch):
             return time.perf_counter() - started, seconds
         update(batch)
-        return time.perf_counter() - started, _timed(update, batch)
+        return time.perf_counter() - started, timed(update, batch)
 
 
 def _seconds_if_slow(work: Callable[[int], object], examples: int) -> float | None:
@@ -112,8 +115,8 @@ def _seconds_if_slow(work: Callable[[int], object], examples: int) -> float | No
     count = 2
     while count < examples:
         try:
-            seconds = _timed(work, count)
-            seconds = _timed(work, count) if seconds > _GLANCE_SECONDS else seconds  # It may have compiled.
+            seconds = timed(work, count)
+            seconds = timed(work, count) if seconds > _GLANCE_SECONDS else seconds  # It may have compiled.
         except Exception:  # The task may need more examples. If not, it fails on all of them too.
             return None
         if seconds * examples / count <= SLOW_SECONDS:
@@ -124,7 +127,7 @@ def _seconds_if_slow(work: Callable[[int], object], examples: int) -> float | No
     return None
 
 
-def _timed(work: Callable[[int], object], count: int) -> float:
+def timed(work: Callable[[int], object], count: int) -> float:
     started = time.perf_counter()
     work(count)
     return time.perf_counter() - started

@@ -20,6 +20,7 @@ from lrsearch.training.task import Data, Task, accuracy, class_dimensions
 _ROUNDING = 1e-6
 _PROBED_EXAMPLES = 64
 _TRIED_EXAMPLES = 4
+GIVES_NAN = "The data that scores a task must not give NaN, but its outputs or targets hold one."
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Score:
     """The model gave one answer to all the examples, though they ask for different ones."""
     error: BaseException | None = None
     """What the metric raised."""
+    has_nan_output: bool = False
 
     def checked(self) -> float:
         if self.error:
@@ -68,11 +70,12 @@ class Scorer:
         """On all the targets, at the price of a few outputs, which are repeated."""
         some = self.predict_some(engine, _TRIED_EXAMPLES)
         outputs = some[:, torch.arange(len(self._targets)) % some.shape[1]]
-        self._judged(outputs, [0])[0].checked()
+        if self._judged(outputs, [0])[0].error:  # Perhaps only because they repeat.
+            self.scores(engine, engine.weights(), [0])[0].checked()
 
     def _judged(self, outputs: Tensor, slots: Collection[int]) -> dict[int, Score]:
         lost = outputs.isnan().reshape(len(outputs), -1).any(dim=1).tolist()
-        scores = dict.fromkeys(slots, Score(math.nan))
+        scores = dict.fromkeys(slots, Score(math.nan, has_nan_output=True))
         sound = [slot for slot in slots if not lost[slot]]
         if self._task.metric is accuracy:
             found = self._accuracies(outputs)

@@ -35,7 +35,7 @@ class Worker:
         self._study, self._packs = setup.study, setup.packs
         self._notify, self._on_result, self._on_activity = notify, on_result, on_activity
         peers = [(t.active[1] - t.active[0]) / t.epochs for t in setup.study.trials if t.score is not None]
-        self._longest_round = max(setup.epoch_seconds, median(peers or [0]))
+        self._longest_round, self._forecast = median(peers or [0.0]), setup.epoch_seconds
         self._waiting: list[Job] = []
         """Taken, but with no seat yet in a pack of their kind."""
         self._seats: dict[Run, _Seat] = {}
@@ -53,6 +53,8 @@ class Worker:
             self._train_epochs()
             self._report_and_end()
             self._longest_round = max(self._longest_round, time.monotonic() - started)
+            # One from a few examples can be far too high. Some of it stays, for the test data.
+            self._forecast = min(self._forecast, 3 * self._longest_round)
             if not self._jobs() and self.queue.roster.is_senior():
                 self._catch_up()
         self._catch_up()
@@ -64,8 +66,9 @@ class Worker:
             return
         self._has_caught_up, settings = True, definition.first_settings
         self._announce()
-        usual = usual_values(settings.run_params())
-        pack = self._packs.find(usual, wanted=1) or self._packs.make(usual, wanted=1)
+        self._notify("Scoring untrained models on all the data, to measure the trials against.")
+        # A new pack, as a run may have left the last on a coarse grid.
+        pack = self._packs.make(usual_values(settings.run_params()), wanted=1)
         self.queue.note_untrained(pack.rehearse(untrained_seeds(settings), test=True, hurry=False).untrained)
 
     def _jobs(self) -> list[Job]:
@@ -89,7 +92,9 @@ class Worker:
 
     def _announce(self, slack: float = 1) -> None:
         hangs = max((job.claim.hangs for job in self._jobs()), default=0)
-        allowed = slack * patience(self._longest_round, self._study.settings.faults.grace, hangs)
+        allowed = slack * patience(
+            max(self._longest_round, self._forecast), self._study.settings.faults.grace, hangs
+        )
         self._on_activity(Activity(self.queue.roster.me.number, [job.key for job in self._jobs()], allowed))
 
     def _seat(self, job: Job) -> None:
@@ -104,7 +109,7 @@ class Worker:
                 pack = self._packs.make(params, wanted)
                 self.queue.roster.engine = pack.engine_name
                 forecast = pack.rehearse([job.spec.seed], test=False).epoch_seconds
-                self._longest_round = max(self._longest_round, forecast)
+                self._forecast = max(self._forecast, forecast)
                 self._announce(slack=len(list(self._packs)))
             if len(pack.runs) == pack.size:
                 return
