@@ -63,7 +63,7 @@ def test_an_example(name, monkeypatch, capsys, request):
     [best] = answers
     assert "Against your schedule today" in capsys.readouterr().out
     assert sum(len(used) for _, used, _ in runs) <= 12 * best.tuning.total_steps
-    assert best.verdict.decision.comparisons[0].finding == "better" or name != "gpt"
+    assert name != "gpt" or best.verdict.decision.comparisons[0].finding == "better"
 
     script = (folder / "plain.py").read_text()
     for old, new in PUT_BACK[name].items():

@@ -3,8 +3,9 @@
 import inspect
 import sys
 from collections.abc import Mapping
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
-from importlib.util import find_spec
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -65,8 +66,10 @@ def from_file(name: str, kind: str) -> object:
 
 
 def _import(path: Path) -> ModuleType:
-    module = ModuleType(_module_name(path))
-    module.__file__ = str(path)
+    name = _module_name(path)
+    spec = spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+    assert spec
+    module = module_from_spec(spec)
     vars(module)["__lrsearch_task__"] = True
     sys.modules[module.__name__] = module
     # The file's neighbours come first while it runs, as for a script. Afterwards they come last: a
