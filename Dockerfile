@@ -1,8 +1,8 @@
-ARG BASE=docker.io/library/debian:bookworm-slim
+ARG BASE=docker.io/library/python:3.15-slim
 FROM ${BASE}
 
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates dataset-fashion-mnist python3-venv \
+    && apt-get install --yes --no-install-recommends ca-certificates dataset-fashion-mnist \
     && rm -rf /var/lib/apt/lists/* \
     && python3 -m venv /opt/venv
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1
@@ -22,7 +22,7 @@ RUN python -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["proje
 # Triton comes only with a GPU build of torch, and compiles its launcher from C at first use.
 RUN if pip show --quiet triton 2>/dev/null; then \
         apt-get update \
-        && apt-get install --yes --no-install-recommends gcc libc6-dev libpython3-dev \
+        && apt-get install --yes --no-install-recommends gcc libc6-dev \
         && rm -rf /var/lib/apt/lists/*; \
     fi
 COPY . ./

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the Dockerfile with buildah, and runs a small LeNet study in the image as its own user.
-# Needs root, buildah and debootstrap, but no Docker engine and no image registry. Leaves nothing behind.
+# Needs root and buildah, but no Docker engine. Leaves nothing behind.
 #
 #   sudo deploy/check-image.sh [OPTION OF `buildah build`]...
 set -euo pipefail
@@ -14,14 +14,8 @@ buildah() {
     command buildah --storage-driver vfs --root "$scratch/storage" --runroot "$scratch/run" "$@"
 }
 
-echo "== Making a Debian base"
-base=$(buildah from scratch)
-TMPDIR=/tmp debootstrap --variant=minbase bookworm "$(buildah mount "$base")" >/dev/null
-buildah config --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$base"
-buildah commit --quiet --rm "$base" localhost/base
-
 echo "== Building the image"
-buildah build --pull-never --build-arg BASE=localhost/base --tag localhost/lrsearch "$@" .
+buildah build --tag localhost/lrsearch "$@" .
 container=$(buildah from --pull-never localhost/lrsearch)
 
 if buildah run "$container" -- pip show --quiet triton 2>/dev/null; then

@@ -3,11 +3,11 @@
 import fcntl
 import json
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 RESULTS = Path(__file__).with_name("results.jsonl")
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def key(record: Record) -> tuple[str, str, int]:

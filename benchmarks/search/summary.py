@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import mean, stdev
-from typing import TypeAlias
 
 from benchmarks.search.records import Record
 from benchmarks.search.tasks.task import Task
@@ -22,7 +21,7 @@ class Cell:
     """Retrainings that diverged or had no pick."""
 
 
-Summary: TypeAlias = dict[str, dict[str, dict[int, Cell]]]
+type Summary = dict[str, dict[str, dict[int, Cell]]]
 """By task, searcher and budget."""
 
 

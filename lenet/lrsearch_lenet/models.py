@@ -2,11 +2,11 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from torch import nn
 
-Init: TypeAlias = Literal["xavier", "pytorch"]
+type Init = Literal["xavier", "pytorch"]
 
 
 def lenet(init: Init = "xavier") -> nn.Sequential:

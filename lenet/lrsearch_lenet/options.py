@@ -1,14 +1,11 @@
 """Checks of the built-in tasks' `[options]`."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from lrsearch.errors import LrsearchError, unknown_name
 
-Name = TypeVar("Name", bound=str)
 
-
-def one_of(option: str, value: object, names: Sequence[Name]) -> Name:
+def one_of[Name: str](option: str, value: object, names: Sequence[Name]) -> Name:
     for name in names:
         if name == str(value).strip().lower():
             return name

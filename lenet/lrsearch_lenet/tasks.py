@@ -13,18 +13,22 @@ from lrsearch_lenet import models
 from lrsearch_lenet.data import fashion_mnist
 from lrsearch_lenet.data.idx import Bytes
 from lrsearch_lenet.options import one_of
+lazy from lrsearch_lenet.fused.engine import FusedLenet
+lazy from lrsearch_lenet.gpu.engine import FusedLenetPack
 
 TRAINING_IMAGES = 50_000
 
 
 def lenet(init: str = "xavier") -> Task:
     """LeNet with ReLU and max pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet, one_of("init", init, get_args(models.Init))), classic=False)
+    return _task(partial(models.lenet, one_of("init", init, get_args(models.Init.__value__))), classic=False)
 
 
 def lenet_classic(init: str = "xavier") -> Task:
     """LeNet with sigmoids and average pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet_classic, one_of("init", init, get_args(models.Init))), classic=True)
+    return _task(
+        partial(models.lenet_classic, one_of("init", init, get_args(models.Init.__value__))), classic=True
+    )
 
 
 def to_unit_range(images: Tensor) -> Tensor:
@@ -53,11 +57,6 @@ def _tensors(images: Bytes, labels: Bytes) -> tuple[Tensor, Tensor]:
 
 
 def _fused(setup: EngineSetup, *, classic: bool) -> Engine:
-    # Imported late: Numba and Triton are slow to load, and only torch's CUDA builds come with Triton.
     if setup.device.type == "cuda":
-        from lrsearch_lenet.gpu.engine import FusedLenetPack
-
         return FusedLenetPack(setup, classic=classic)
-    from lrsearch_lenet.fused.engine import FusedLenet
-
     return FusedLenet(setup, classic=classic)

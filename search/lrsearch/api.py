@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from lrsearch.config.files import StudyFile, find_study_file, load_study_file, locate_task
 from lrsearch.config.overrides import override
@@ -28,10 +28,12 @@ from lrsearch.store.names import check_name, study_names
 from lrsearch.store.study import StoredStudy
 from lrsearch.strategy.agenda import Agenda
 from lrsearch.workers.assignment import Assignment
-
-if TYPE_CHECKING:
-    from lrsearch.integrations.loop import Function
-    from lrsearch.workers.single import Training
+lazy from lrsearch.integrations.loop import Function
+lazy from lrsearch.jobs.checkpoints import Checkpoints
+lazy from lrsearch.workers.loops.in_process import tune_here
+lazy from lrsearch.workers.progress import Progress
+lazy from lrsearch.workers.single import Training, train_loop_once, train_once
+lazy from lrsearch.workers.supervisor import Supervisor
 
 MOST_WORKERS = 1024
 LARGEST_SEED = 2**63 - 1
@@ -73,7 +75,7 @@ def run(
 
 
 def tune(
-    train: "Function",
+    train: Function,
     *,
     name: str,
     direction: Literal["maximize", "minimize"],
@@ -126,8 +128,6 @@ def tune(
         fresh=fresh,
         start_from=_name_of(start_from),
     )
-
-    from lrsearch.workers.loops.in_process import tune_here
 
     return tune_here(train, settings, assignment, quiet)
 
@@ -208,8 +208,6 @@ def rename(old: str, new: str, storage: str | None = None) -> None:
 
 def delete(name: str, storage: str | None = None) -> None:
     """Delete a stored study for good, with its confirmation runs. Refused while it has workers."""
-    from lrsearch.jobs.checkpoints import Checkpoints
-
     with _stored(name, storage) as study:
         housekeeping.delete_study(study)
         Checkpoints(study.definition.id).clear()
@@ -227,7 +225,7 @@ def train(
     device: str = "auto",
     storage: str | None = None,
     notify: Callable[[str], None] = lambda text: None,
-) -> "Training":
+) -> Training:
     """Train one `schedule` with a study file's settings, or repeat one `trial` of a stored study."""
     if (schedule is None) == (trial is None):
         raise LrsearchError("Give either a schedule, such as cosine:peak=0.1, or the number of a trial.")
@@ -253,8 +251,6 @@ def train(
         }
         options = (source.settings.options if source else {}) | given
 
-    from lrsearch.workers.single import train_loop_once, train_once
-
     if settings.loop:
         return train_loop_once(settings, task, make_spec(settings), device, notify, must_match)
     return train_once(settings, task, make_spec, device, notify, options, must_match)
@@ -273,9 +269,6 @@ def _work(
     **more: Any,
 ) -> Best:
     """`more` are further fields of the assignment."""
-    from lrsearch.workers.progress import Progress
-    from lrsearch.workers.supervisor import Supervisor
-
     workers = _whole("workers", workers, 1, MOST_WORKERS)
     with closing(Database(storage)) as database, Progress(database, name, quiet=quiet) as progress:
         insisted = [normal_key(key) for key in changed]

@@ -1,5 +1,7 @@
 """An edited function never goes on with an old study, and one that does the same does."""
 
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -108,7 +110,10 @@ class Config:
     out_dir: str = "a"
 config, table, use, start_time = Config(), {"decay": 0.92, "unused": 1}, "ema", 5
 args = argparse.Namespace(decay=0.93, trials=20, drops=[30, 60])
-def average(*, decay=0.94): return decay
+frozen = frozendict(decay=0.96)
+def average(*, decay=0.94, other=0):
+    if decay: decay, other = max(decay, other), frozen["decay"]
+    return decay
 def loop(trial, decay):
     if use:
         average()
@@ -117,7 +122,7 @@ def loop(trial, decay):
 train = functools.partial(loop, decay=0.95)
 """
 COUNTED = [
-    *((f"0.9{digit}", "0.5") for digit in "12345"),
+    *((f"0.9{digit}", "0.5") for digit in "123456"),
     ("0.9\n", "0.5\n"),
     ('"ema"', '"raw"'),
     ("60]", "70]"),
@@ -125,6 +130,7 @@ COUNTED = [
 ]
 IGNORED = [
     ('"a"', '"b"'),
+    ("max(decay, other)", "max(\n        decay,\n        other,\n    )"),
     ('"unused": 1', '"unused": 2'),
     ("trials=20", "trials=40"),
     ('"ema", 5', '"ema", 6'),
@@ -139,6 +145,23 @@ def test_the_digest_follows_the_settings_that_the_code_reads_wherever_they_are(o
 
     assert SETTINGS.count(old) == 1
     assert (digest(SETTINGS.replace(old, new)) != digest(SETTINGS)) == ((old, new) in COUNTED)
+
+
+def test_the_digest_follows_a_lazy_import_whether_or_not_it_has_been_used(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    script = (
+        "lazy import not_installed\nlazy from own_rates import rate\ntrain = lambda: rate() or not_installed"
+    )
+    digests = []
+    for rate in (1, 2):
+        (tmp_path / "own_rates.py").write_text(f"def rate(): return {rate}")
+        exec(script, names := {"__name__": "__main__"})
+        digests.append(code_digest(names["train"]))
+        assert names["train"]() == rate
+        assert code_digest(names["train"]) == digests[-1]
+        del sys.modules["own_rates"]
+    assert digests[0] != digests[1]
 
 
 def test_noise_that_no_seed_controls_is_no_edit(sqlite):

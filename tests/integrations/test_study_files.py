@@ -28,6 +28,32 @@ def _files(tmp_path):
     (tmp_path / "train.py").write_text(SCRIPT)
 
 
+WITH_A_LOADER = """
+class Rows(torch.utils.data.Dataset):
+    def __len__(self):
+        return 60
+    def __getitem__(self, row):
+        return inputs[row], targets[row]
+
+loader = torch.utils.data.DataLoader(Rows(), 6, num_workers=1, persistent_workers=True)
+
+def train(trial: OnlyForTypeCheckers):
+    model, optimizer, scheduler = begin(trial)
+    for _, (x, y) in zip(range(trial.steps), (batch for _ in range(6) for batch in loader)):
+        optimizer.zero_grad()
+        nn.functional.mse_loss(model(x), y).backward()
+        optimizer.step()
+        scheduler.step()
+    trial.report(error(model))
+"""
+
+
+def test_its_loader_may_have_processes_that_import_the_file_anew(lrsearch_command, tmp_path):
+    (tmp_path / "train.py").write_text(SCRIPT + WITH_A_LOADER)
+    best = lrsearch_command("run", "mine.toml", "--workers=1", "--set=confirm.seeds=0", "--json").json()
+    assert best["score"] < 0.8
+
+
 def test_the_commands_run_extend_and_repeat_it(lrsearch_command):
     best = lrsearch_command("run", "mine.toml", "--workers", "2", "--json").json()
     assert (best["chosen_by"], best["verdict"]["comparisons"][0]["baseline"]) == ("verdict", "today")

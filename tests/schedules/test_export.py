@@ -1,3 +1,4 @@
+import ast
 import csv
 import io
 import json
@@ -42,6 +43,21 @@ for path in pathlib.Path().glob("*.py"):
     }}
 print(json.dumps(results))
 """
+
+
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_the_torch_file_needs_no_recent_python(name):
+    tree = ast.parse(export(SCHEDULES[name], TUNING, "torch"), feature_version=(3, 10))
+    # Before 3.14, an annotation is worked out where it stands.
+    for number, definition in enumerate(tree.body):
+        notes = [
+            getattr(node, "annotation", None) or getattr(node, "returns", None)
+            for node in ast.walk(definition)
+        ]
+        used = {
+            node.id for note in filter(None, notes) for node in ast.walk(note) if isinstance(node, ast.Name)
+        }
+        assert not used & {getattr(later, "name", None) for later in tree.body[number:]}
 
 
 @pytest.fixture(scope="module")

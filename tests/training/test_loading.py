@@ -4,7 +4,9 @@ import pytest
 import torch
 from torch.utils.data import DataLoader
 
+from lrsearch.config.params import argument_names
 from lrsearch.errors import LrsearchError
+from lrsearch.training.arguments import takes_targets_first
 from lrsearch.training.loading import load_task
 
 SOURCE = """
@@ -22,6 +24,16 @@ def make(width=3):
     return Task(model=lambda: torch.nn.Linear(2, width), train=Rows(), validation=validation)
 
 task = make()
+"""
+ANNOTATED = """
+import torch
+from lrsearch import Task
+
+def model(depth: Absent = 1): ...
+def error(y_true: Absent, y_pred: Absent): ...
+def make(width: Absent) -> Absent:
+    data = torch.ones(4, width), torch.ones(4)
+    return Task(model=model, train=data, validation=data, metric=error, direction="minimize")
 """
 
 
@@ -97,6 +109,13 @@ def test_neighbours_import_and_shadow_nothing(write):
     sys.modules.pop("colorsys", None)
     assert hasattr(__import__("colorsys"), "rgb_to_hsv")
     assert load_task("lenet", {}).metric_name == "accuracy"
+
+
+def test_a_lazy_import_names_it_and_its_annotations_need_not_exist(write):
+    write(ANNOTATED, "annotated.py")
+    task = load_task(f"{write('lazy from annotated import make')}:make", {"width": 5})
+    assert argument_names(task.model) == ["depth"]
+    assert takes_targets_first(task.metric)
 
 
 def test_its_classes_work_in_a_fresh_loader_process(write):

@@ -1,13 +1,12 @@
 """A searcher is a function from a trainer and budgets, in full runs, to an answer for each budget."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from benchmarks.search.searchers.grid import cosine_grid
 from benchmarks.search.searchers.stock_optuna import gp_cosine, random_search, tpe_hyperband, tpe_median
 from benchmarks.search.trainer import Answer, Trainer
 
-Searcher: TypeAlias = Callable[[Trainer, Sequence[int]], dict[int, Answer]]
+type Searcher = Callable[[Trainer, Sequence[int]], dict[int, Answer]]
 
 PEERS: dict[str, Searcher] = {
     "random": random_search,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -20,11 +20,11 @@ EXPLODED = 100
 """A run has diverged when a batch's loss is this many times the first one's, or 1's if that is more."""
 SCORED_AT_ONCE = 512
 
-Examples: TypeAlias = tuple[Tensor, Tensor]
+type Examples = tuple[Tensor, Tensor]
 Part = TypeVar("Part")
 
 
-class Splits(NamedTuple, Generic[Part]):
+class Splits[Part](NamedTuple):
     train: Part
     validation: Part
     test: Part

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lrsearch.schedules import Range, Schedule
 
 EPOCHS = 8
 """In a full run of any task."""
 
-Params: TypeAlias = Mapping[str, float]
+type Params = Mapping[str, float]
 
 
 class Diverged(Exception):
@@ -29,7 +29,7 @@ class Epoch:
     """The run's schedule, with whatever its controller has done so far."""
 
 
-Training: TypeAlias = Generator[Epoch, None, Callable[[], float]]
+type Training = Generator[Epoch, None, Callable[[], float]]
 """Yields each epoch, and returns a function that scores the final weights on the test data."""
 
 

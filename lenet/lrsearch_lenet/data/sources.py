@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 from platformdirs import user_cache_path
+lazy from torchvision.datasets import FashionMNIST
 
 from lrsearch.errors import LrsearchError
 from lrsearch_lenet.data.idx import FILES, Bytes, IdxFile
@@ -101,8 +102,6 @@ def _download_once(cache: Path) -> FashionMnist:
 
 
 def _download(root: Path) -> None:
-    from torchvision.datasets import FashionMNIST  # Takes seconds to import.
-
     # torchvision sets no time-out of its own, and would wait on a silent host for ever.
     previous = socket.getdefaulttimeout()
     socket.setdefaulttimeout(DOWNLOAD_TIMEOUT_SECONDS)

@@ -1,13 +1,11 @@
 """Five vectors of 8 floats, held in registers: a patch of an image, or 40 neighbouring inputs of a layer."""
 
-from typing import TypeAlias
-
 from lrsearch_lenet.fused.layout import Scratch
 from lrsearch_lenet.kernels.compiler import kernel
 from lrsearch_lenet.kernels.vectors import Floats, Vector, loader, store
 
 # One vector of 40 would be neater, but LLVM keeps such odd widths in memory between turns of a loop.
-Five: TypeAlias = tuple[Vector, Vector, Vector, Vector, Vector]
+type Five = tuple[Vector, Vector, Vector, Vector, Vector]
 
 _load = loader(8)
 

@@ -1,6 +1,6 @@
 """Training and prediction, a group of images at a time."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from lrsearch_lenet.kernels.optimizers import Optimizer, update
 from lrsearch_lenet.kernels.transpose import transposer
 from lrsearch_lenet.kernels.vectors import Floats, load, store
 
-Images: TypeAlias = NDArray[np.uint8]
-Integers: TypeAlias = NDArray[np.int64]
+type Images = NDArray[np.uint8]
+type Integers = NDArray[np.int64]
 
 _side_by_side = transposer(GROUP, 32)
 

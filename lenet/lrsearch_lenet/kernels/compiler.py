@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from filelock import FileLock
@@ -14,27 +14,25 @@ from platformdirs import user_cache_path
 
 from lrsearch_lenet.kernels.target import registers, target
 
-P = ParamSpec("P")
-R = TypeVar("R")
-Kernel: TypeAlias = Callable[..., None]
+type Kernel = Callable[..., None]
 
 # No fast-math, which would let NaN vanish. Kernels allocate nothing, so `_nrt` turns reference counting off.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that only other kernels call."""
     return cast(Callable[P, R], numba.njit(**_INNER)(function))
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
+def inlined[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark a kernel that becomes part of each caller, however long it is, so vectors stay in registers."""
     return cast(Callable[P, R], numba.njit(forceinline=True, **_INNER)(function))
 
 
 @cache
-def entry_point(function: Callable[P, R]) -> Callable[P, R]:
+def entry_point[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Make a module-level kernel callable from Python. It releases the GIL, and is cached on disk."""
     folder = user_cache_path("lrsearch") / "kernels" / _fingerprint(function)
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)

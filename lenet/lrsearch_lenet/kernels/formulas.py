@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
 
 from llvmlite import ir
 
@@ -27,7 +26,7 @@ from lrsearch_lenet.kernels.llvm import (
 )
 from lrsearch_lenet.kernels.target import Registers, registers
 
-ByIndex: TypeAlias = Mapping[str, int]
+type ByIndex = Mapping[str, int]
 """A number for each index letter: its size, its stride, or a position along it."""
 
 _ARRAY = re.compile(r"\w+\[([^]]+)]")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import extending as _extending
@@ -14,8 +14,8 @@ cgutils: Any = _cgutils
 extending: Any = _extending
 types: Any = _types
 
-Builder: TypeAlias = Any
-Value: TypeAlias = Any
+type Builder = Any
+type Value = Any
 
 FLOAT = ir.FloatType()
 INT32 = ir.IntType(32)

@@ -1,17 +1,14 @@
 """Arrays for kernels to work in."""
 
 import math
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-T = TypeVar("T", bound=np.generic)
-
 _CACHE_LINE = 64
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type[T]) -> NDArray[T]:
+def aligned_zeros[T: np.generic](shape: tuple[int, ...], dtype: type[T]) -> NDArray[T]:
     """Zeros that start on a cache line, since a vector that straddles two costs two loads."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, np.uint8)

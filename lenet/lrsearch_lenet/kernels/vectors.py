@@ -6,7 +6,7 @@ which LLVM splits over whatever registers the CPU has. Loads and stores are not 
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -28,9 +28,9 @@ from lrsearch_lenet.kernels.llvm import (
     write,
 )
 
-Vector: TypeAlias = Any
-Floats: TypeAlias = NDArray[np.float32]
-Index: TypeAlias = int | tuple[int, ...]
+type Vector = Any
+type Floats = NDArray[np.float32]
+type Index = int | tuple[int, ...]
 """A tuple indexes the leading axes. A single number is an offset into the flattened array."""
 
 WIDTH = 16
@@ -117,7 +117,7 @@ def _lanewise(
             scalar = context.cast(builder, value, kind, types.float32)
             return splat(builder, scalar, signature.return_type.width)
 
-        return emit(builder, *map(as_vector, arguments, signature.args))
+        return emit(builder, *map(as_vector, arguments, signature.args, strict=True))
 
     typers = {1: lambda a: result(a), 2: lambda a, b: result(a, b), 3: lambda a, b, c: result(a, b, c)}
     extending.type_callable(function)(lambda _: typers[arity])

@@ -5,7 +5,7 @@ so one compiled kernel serves every grid and any number of classes.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,8 @@ from lrsearch_lenet.kernels.optimizers import Optimizer, update
 from lrsearch_lenet.kernels.vectors import WIDTH, Floats, load, store
 from lrsearch_lenet.multiscale.model import HIDDEN
 
-Images: TypeAlias = NDArray[np.uint8] | Floats
-Integers: TypeAlias = NDArray[np.int64]
+type Images = NDArray[np.uint8] | Floats
+type Integers = NDArray[np.int64]
 
 PIXELS = 64
 CLASSES = WIDTH

@@ -12,6 +12,7 @@ from lrsearch.training.task import Task, accuracy
 from lrsearch_lenet.multiscale import images, model
 from lrsearch_lenet.options import one_of, whole
 from lrsearch_lenet.tasks import TRAINING_IMAGES
+lazy from lrsearch_lenet.multiscale.engine import FusedPerceptron
 
 
 def multiscale_mlp(
@@ -67,7 +68,4 @@ def multiscale_mlp(
 
 
 def _fused(setup: EngineSetup, *, sigmoid: bool) -> Engine:
-    # Only this engine needs Numba, which is slow to import.
-    from lrsearch_lenet.multiscale.engine import FusedPerceptron
-
     return FusedPerceptron(setup, sigmoid=sigmoid)

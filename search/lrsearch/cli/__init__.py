@@ -5,6 +5,8 @@ import sys
 from itertools import pairwise
 from types import FrameType
 
+lazy from setproctitle import setproctitle
+
 from lrsearch.cli.commands import app
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import hide_secrets
@@ -13,8 +15,6 @@ from lrsearch.workers.signals import stop_signals
 
 def main() -> None:
     if (title := [hide_secrets(word) for word in sys.orig_argv]) != sys.orig_argv:
-        from setproctitle import setproctitle
-
         setproctitle(" ".join(title))
     for number in stop_signals():
         if number != signal.SIGINT:

@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs when it runs, which keeps `--help` quick."""
+"""The commands. Their imports are lazy, which keeps `--help` quick."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +9,10 @@ import lrsearch
 from lrsearch.cli import options, printing
 from lrsearch.errors import LrsearchError
 from lrsearch.outputs import WEIGHTS, check_output, write_output
+lazy from lrsearch.config.overrides import parse_assignments
+lazy from lrsearch.dashboard.page import offline_report
+lazy from lrsearch.dashboard.plot import plot as draw
+lazy from lrsearch.dashboard.server import serve
 
 app = Typer(
     help="Find the learning-rate schedule that wins, and whether it wins by more than seed noise.",
@@ -37,8 +41,6 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Start or resume a study, and print the answer."""
-    from lrsearch.config.overrides import parse_assignments
-
     answer = lrsearch.run(
         study,
         name=name,
@@ -85,8 +87,6 @@ def extend(
     as_json: options.Json = False,
 ) -> None:
     """Give a stored study more trials, budget, time or seeds, or other ranges."""
-    from lrsearch.config.overrides import parse_assignments
-
     answer = lrsearch.extend(
         name,
         trials=trials,
@@ -205,8 +205,6 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train one schedule, or repeat one trial."""
-    from lrsearch.config.overrides import parse_assignments
-
     if save:
         check_output(save, *WEIGHTS)
     training = lrsearch.train(
@@ -237,8 +235,6 @@ def plot(
     steps: Annotated[int, Option(help="Updates in the run.")] = 1000,
 ) -> None:
     """Draw schedules, without training."""
-    from lrsearch.dashboard.plot import plot as draw
-
     draw([lrsearch.Schedule.parse(text) for text in schedules], output, steps)
     print(output)
 
@@ -254,8 +250,6 @@ def dashboard(
     storage: options.Storage = None,
 ) -> None:
     """Serve optuna-dashboard, with an overview at /schedules."""
-    from lrsearch.dashboard.server import serve
-
     serve(storage, host, port, writable=writable, notify=printing.note, allowed_hosts=allow_host or ())
 
 
@@ -266,7 +260,5 @@ def report(
     storage: options.Storage = None,
 ) -> None:
     """Write a study's overview as one offline HTML file."""
-    from lrsearch.dashboard.page import offline_report
-
     write_output(output, offline_report(name, storage).encode(), "an HTML page", (".html", ".htm"))
     print(output)

@@ -3,25 +3,23 @@
 import json
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-if TYPE_CHECKING:
-    from lrsearch.results.best import Best
-    from lrsearch.results.two_studies import StudyComparison
-    from lrsearch.workers.single import Training
+lazy from lrsearch.results.best import Best
+lazy from lrsearch.results.tables import candidate_rows, leaderboard_rows, params_text
+lazy from lrsearch.results.two_studies import StudyComparison
+lazy from lrsearch.workers.single import Training
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def show_best(best: "Best", as_json: bool) -> None:
-    from lrsearch.results.tables import candidate_rows, leaderboard_rows
-
+def show_best(best: Best, as_json: bool) -> None:
     if as_json:
         _json(best.to_dict())
         return
@@ -60,9 +58,7 @@ def show_best(best: "Best", as_json: bool) -> None:
         _say("\n".join(f"  {effect}" for effect in best.effects))
 
 
-def show_comparison(comparison: "StudyComparison", as_json: bool) -> None:
-    from lrsearch.results.tables import params_text
-
+def show_comparison(comparison: StudyComparison, as_json: bool) -> None:
     if as_json:
         _json(comparison.to_dict())
         return
@@ -141,7 +137,7 @@ def show_status(status: dict[str, Any], as_json: bool) -> None:
         _say(f"Last failure (trial {failure['trial']}, {failure['kind']}): {failure['message']}")
 
 
-def show_training(training: "Training", as_json: bool) -> None:
+def show_training(training: Training, as_json: bool) -> None:
     if as_json:
         _json(training.to_dict())
     elif training.diverged:

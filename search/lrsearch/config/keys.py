@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from lrsearch.config.section import normal_key
 
-Path: TypeAlias = tuple[str, ...]
+type Path = tuple[str, ...]
 """A key with the tables that hold it. The user's own names may have dots."""
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _LENGTHS = {"epochs", "steps"}
 
 
-def check_for_loop(settings: "Settings") -> None:
+def check_for_loop(settings: Settings) -> None:
     training = settings.training
     if settings.direction is None:
         raise LrsearchError('Say which way the score is better: direction = "minimize" or "maximize".')
@@ -31,7 +31,7 @@ def check_for_loop(settings: "Settings") -> None:
         )
 
 
-def check_for_task(settings: "Settings") -> None:
+def check_for_task(settings: Settings) -> None:
     if BATCH_SIZE in settings.params:
         raise LrsearchError(f"params: {BATCH_SIZE}: It belongs under [training], as training.{BATCH_SIZE}.")
     given = {"direction": settings.direction, "metric": settings.metric, "steps": settings.training.steps}

@@ -48,7 +48,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
             raise LrsearchError(f"--set takes KEY=VALUE, such as training.epochs=5; got {assignment!r}.")
         try:
             overrides[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             overrides[key.strip()] = text.strip()
     return overrides
 

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+from annotationlib import Format
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -62,10 +63,15 @@ def _worth_trying(space: Any) -> list[Any]:
     return [usual_value(space), *(outline(space) if isinstance(space, Range) else outline(space)[:0:-1])]
 
 
+def signature_of(function: Callable[..., object]) -> inspect.Signature:
+    """With its annotations left as text, since they may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.STRING)
+
+
 def argument_names(function: Callable[..., object], given: int = 0) -> list[str]:
     """Those that can be passed by name, after `given` positional ones."""
     with suppress(ValueError, TypeError):  # It has no signature.
-        arguments = list(inspect.signature(function).parameters.values())[given:]
+        arguments = list(signature_of(function).parameters.values())[given:]
         return [
             each.name for each in arguments if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
         ]

@@ -1,6 +1,6 @@
 """What every table of a study file has in common: forgiving spelling, strict content, plain errors."""
 
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -32,8 +32,8 @@ def _not_boolean(value: Any) -> Any:
 
 
 ANY_CASE = BeforeValidator(_lower)
-Whole: TypeAlias = Annotated[int, BeforeValidator(_not_boolean)]
-Real: TypeAlias = Annotated[float, BeforeValidator(_not_boolean)]
+type Whole = Annotated[int, BeforeValidator(_not_boolean)]
+type Real = Annotated[float, BeforeValidator(_not_boolean)]
 
 
 class Section(BaseModel):

@@ -4,14 +4,14 @@ import json
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeGuard
 
 from pydantic import PlainSerializer, PlainValidator
 
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.schedules import Choice, Range
 
-Check: TypeAlias = Callable[[Any], Any]
+type Check = Callable[[Any], Any]
 """Returns one value cleaned, or raises `LrsearchError`."""
 
 MOST_CHOICES = 256

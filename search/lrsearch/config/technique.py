@@ -1,7 +1,7 @@
 """The hooks through which a way of training joins the search."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from lrsearch.config.params import Param
 from lrsearch.config.section import Section
@@ -9,9 +9,9 @@ from lrsearch.config.section import Section
 if TYPE_CHECKING:
     from lrsearch.training.task import Task
 
-Values: TypeAlias = Mapping[str, Any]
+type Values = Mapping[str, Any]
 """A run's parameters."""
-Curves: TypeAlias = Mapping[str, Sequence[float]]
+type Curves = Mapping[str, Sequence[float]]
 """Each figure of a run, by epoch."""
 
 
@@ -41,7 +41,7 @@ class Technique(Section):
         """What a table should show of how a run uses it."""
         return {}
 
-    def check_task(self, task: "Task") -> None:
+    def check_task(self, task: Task) -> None:
         """Refuse a task that cannot be trained so."""
 
     def unjudged(self, values: Values, curves: Curves) -> int:

@@ -3,11 +3,10 @@
 import html
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
 Figure = dict[str, Any]
 
 # Greys that suit light and dark pages alike: optuna-dashboard does not restyle a stored figure.
@@ -34,7 +33,7 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def thinned(items: Sequence[T], most: int) -> list[T]:
+def thinned[T](items: Sequence[T], most: int) -> list[T]:
     """Evenly spaced items, the first and the last among them."""
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
 

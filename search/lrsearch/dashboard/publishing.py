@@ -5,7 +5,9 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from optuna import Study, load_study
 
 from lrsearch.dashboard.curves import rates_figure, scores_figure
 from lrsearch.dashboard.drawing import Figure, literal
@@ -16,9 +18,6 @@ from lrsearch.results.summary import Summary
 from lrsearch.store import tables
 from lrsearch.store.database import DatabaseError
 from lrsearch.store.study import StoredStudy
-
-if TYPE_CHECKING:
-    from optuna import Study
 
 TIME_SHARE = 0.01
 
@@ -55,10 +54,8 @@ class Publisher:
             self._notify(f"Cannot update the dashboard's figures: {error!r}")
         self._due = started + (time.monotonic() - started) / TIME_SHARE
 
-    def _publish(self, save: Callable[["Study", str, str], None]) -> bool:
+    def _publish(self, save: Callable[[Study, str, str], None]) -> bool:
         """False if another publisher came in between."""
-        from optuna import load_study
-
         record, summary = self._read_record(), Summary(self._study)
         state = _state(summary)
         if state == record["state"]:
@@ -102,11 +99,11 @@ class _Encoded:
         return self.text
 
 
-def _saver() -> Callable[["Study", str, str], None]:
+def _saver() -> Callable[[Study, str, str], None]:
     # Imported here, so that it counts neither as the cost of publishing nor towards a worker's start.
     from optuna_dashboard import save_note, save_plotly_graph_object
 
-    def save(study: "Study", name: str, text: str) -> None:
+    def save(study: Study, name: str, text: str) -> None:
         if name in (_NOTE, _RERUNS_NOTE):
             save_note(study, text)
         elif name == _SIGNAL:

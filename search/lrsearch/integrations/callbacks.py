@@ -1,7 +1,7 @@
 """What the callbacks for Lightning and Hugging Face share."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -14,7 +14,7 @@ from lrsearch.schedules.torch_scheduler import RateTable
 if TYPE_CHECKING:
     from lrsearch.results.best import Best
 
-Source: TypeAlias = "LoopTrial | Best | Schedule | str"
+type Source = LoopTrial | Best | Schedule | str
 
 
 class TrainerLink:

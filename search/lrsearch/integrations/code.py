@@ -13,12 +13,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, LazyImportType, MethodType, ModuleType, SimpleNamespace
 
-import lrsearch
 from lrsearch.training.sketches import digest
 
-_LIBRARIES = (sysconfig.get_path("stdlib"), Path(lrsearch.__file__).parent)
+_LIBRARIES = (sysconfig.get_path("stdlib"), Path(__file__).parents[1])
 _OF_THE_PROCESS = re.compile(
     r"^(local_|global_|node_)?rank$|gpu|device|^(t0|now|start|started|start_time|training)$|^__"
     r"|(^|_)(workers?|threads?|port|pid|host|dir|path|file|folder|url|storage|run_name|id)$",
@@ -26,6 +25,7 @@ _OF_THE_PROCESS = re.compile(
 )
 """Names whose values differ from one start to the next, and change no result."""
 _MOST_ITEMS = 256
+_ON_A_LOCAL = re.compile("(?:LOAD|STORE)_FAST")
 
 Step = tuple[str, str]
 
@@ -59,7 +59,10 @@ class _Reach:
                 self._follow(name, tuple(value[:_MOST_ITEMS]) if isinstance(value, list) else value)
 
     def _follow(self, name: str, thing: object) -> None:
-        if _is_plain(thing):
+        if isinstance(thing, LazyImportType):
+            with suppress(Exception):  # It may be lazy because this machine lacks it.
+                self._follow(name, thing.resolve())
+        elif _is_plain(thing):
             self.parts += [] if _OF_THE_PROCESS.search(name) else [f"{name}={thing!r}"]
         elif id(thing) not in self._seen:
             self._seen[id(thing)] = thing
@@ -82,8 +85,7 @@ class _Reach:
 
 
 def _steps(code: CodeType) -> Iterator[Step]:
-    every = list(dis.get_instructions(code))
-    kept = [each for each in every if each.opname not in ("NOP", "EXTENDED_ARG")]
+    kept = list(_without_layout(code))
     for each in kept:
         if isinstance(each.argval, CodeType):
             yield from _steps(each.argval)
@@ -93,6 +95,16 @@ def _steps(code: CodeType) -> Iterator[Step]:
             yield each.opname, str(sum(other.offset < each.argval for other in kept))
         else:
             yield each.opname, str(each.argval)
+
+
+def _without_layout(code: CodeType) -> Iterator[dis.Instruction]:
+    """Python joins two steps on local variables if they share a line, and marks some lines with no-ops."""
+    for each in dis.get_instructions(code):
+        if len(joined := _ON_A_LOCAL.findall(each.opname)) == 2:
+            for step, name in zip(joined, each.argval, strict=True):
+                yield each._replace(opname=step, argval=name)
+        elif each.opname not in ("NOP", "NOT_TAKEN", "EXTENDED_ARG"):
+            yield each._replace(opname=each.opname.removesuffix("_BORROW"))
 
 
 def _outside(function: FunctionType, steps: list[Step]) -> dict[str, object]:
@@ -125,7 +137,7 @@ def _parts(thing: object) -> list[tuple[str, object]]:
 
 
 def _fields(thing: object) -> Mapping[str, object]:
-    if isinstance(thing, dict):
+    if isinstance(thing, dict | frozendict):
         return thing if len(thing) <= _MOST_ITEMS else {}
     if isinstance(thing, ModuleType):
         return vars(thing) if _is_users(vars(thing).get("__file__")) else {}

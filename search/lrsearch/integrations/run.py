@@ -274,5 +274,5 @@ class LoopRun:
 def _number(score: Any) -> float:
     try:
         return float(score.detach() if isinstance(score, Tensor) else score)
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         raise Mistake(f"trial.report takes one number; got {score!r:.200}.") from None

@@ -43,7 +43,7 @@ LOOK_SECONDS = 2.0
 class Job:
     """One attempt at one run. End it with `finish`, `crash` or `hand_back`, none of which waits."""
 
-    def __init__(self, queue: "JobQueue", claim: Claim) -> None:
+    def __init__(self, queue: JobQueue, claim: Claim) -> None:
         self._queue = queue
         self.claim = claim
         self.key, self.spec = claim.trial.job, claim.trial.spec

@@ -95,7 +95,7 @@ class MultiscaleSettings(Technique):
     def outline(self, values: Values) -> dict[str, Any]:
         return {"grids": values[GRIDS]}
 
-    def check_task(self, task: "Task") -> None:
+    def check_task(self, task: Task) -> None:
         if task.multiscale is None:
             raise LrsearchError(
                 'multiscale.grids needs a task with grids, such as "multiscale-mlp" or a Task with '

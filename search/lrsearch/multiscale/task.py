@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import torch
 from torch import Tensor, nn
@@ -16,8 +16,10 @@ from lrsearch.records.fingerprints import Measurement
 from lrsearch.training.engines.base import Engine, EngineSetup, MakeEngine
 from lrsearch.training.extension import Extension, RunHooks
 from lrsearch.training.task import Task, accuracy
+lazy from lrsearch.multiscale.checks import check_grids, measure_grids
+lazy from lrsearch.multiscale.engine import GridEngine
 
-Carried: TypeAlias = Literal["weights", "gradient", "square"]
+type Carried = Literal["weights", "gradient", "square"]
 """What a boost carries: weights, or the optimizer's running mean of their gradient or of its square."""
 
 
@@ -70,20 +72,12 @@ class Multiscale(Extension):
             )
         return replace(self, model=partial(self.model, **values))
 
-    # These import late, as the modules that they call need this class.
-
     def engine(self, setup: EngineSetup, make: MakeEngine) -> tuple[Engine, RunHooks]:
-        from lrsearch.multiscale.engine import GridEngine
-
         engine = GridEngine(setup, self, make)
         return engine, engine
 
     def check(self, task: Task, training: TrainingSettings, device: str) -> None:
-        from lrsearch.multiscale.checks import check_grids
-
         check_grids(task, self, training, device)
 
     def measures(self, task: Task, device: torch.device) -> Iterator[tuple[str, str, str | Measurement]]:
-        from lrsearch.multiscale.checks import measure_grids
-
         return (("grids", *measure) for measure in measure_grids(task, self, device))

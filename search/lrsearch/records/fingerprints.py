@@ -1,6 +1,6 @@
 """What is stored of a task's behaviour, and how two such records are compared."""
 
-from typing import TypeAlias, TypedDict
+from typing import TypedDict
 
 
 class Measurement(TypedDict):
@@ -9,7 +9,7 @@ class Measurement(TypedDict):
     """How far each may be off for rounding or noise."""
 
 
-Fingerprint: TypeAlias = dict[str, dict[str, str | Measurement]]
+type Fingerprint = dict[str, dict[str, str | Measurement]]
 """For each part of a task, its named measures: digests, which must be equal, or measurements."""
 
 

@@ -125,7 +125,7 @@ class Trial(AccuracyNames):
         params = self._technique.replaying(self.spec.params, self.curves, epochs, finished=finished)
         return replace(self.spec, schedule=self.schedule, params=params)
 
-    def is_same_run(self, other: "Trial") -> bool:
+    def is_same_run(self, other: Trial) -> bool:
         """Whether the two differ in nothing but their seeds and how their rates are written."""
         same_params = self.replay.params == other.replay.params
         return same_params and have_same_rates(self.schedule, other.schedule, self.updates)

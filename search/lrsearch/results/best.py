@@ -11,6 +11,7 @@ from lrsearch.results.effects import Effect
 from lrsearch.results.summary import Summary, counts_text
 from lrsearch.results.verdict import Candidate, Verdict
 from lrsearch.schedules.export import export
+lazy from lrsearch.results.picture import as_html
 
 
 class Best(AccuracyNames):
@@ -72,8 +73,6 @@ class Best(AccuracyNames):
         return f"<Best of {self.study!r}, by {self.chosen_by}: trial {self.number}, {found}>"
 
     def _repr_html_(self) -> str:
-        from lrsearch.results.picture import as_html  # Matplotlib is slow to import.
-
         return as_html(self)
 
     @cached_property

@@ -4,16 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lrsearch.config.params import Param
 from lrsearch.records.ledger import Ledger
 from lrsearch.records.trials import Trial
 from lrsearch.results.tables import value_text
 from lrsearch.strategy.margin import Margin
-
-if TYPE_CHECKING:
-    from lrsearch.strategy.model.slices import Slice
+lazy from lrsearch.strategy.evidence import EvidenceReader, sample_of
+lazy from lrsearch.strategy.model.inputs import Inputs
+lazy from lrsearch.strategy.model.scores import ScoreModel
+lazy from lrsearch.strategy.model.slices import Slice, slices
 
 FEWEST_FINISHED = 3
 SURE = 0.9
@@ -22,7 +23,7 @@ SURE = 0.9
 
 @dataclass(frozen=True)
 class Effect:
-    slice: "Slice"
+    slice: Slice
     margin: float
 
     @property
@@ -80,20 +81,12 @@ class Effect:
 def effects_of(search: Ledger, answer: Trial, margin: Margin) -> list[Effect]:
     if len(search.ranking) < FEWEST_FINISHED or not answer.study.settings.trials:
         return []
-    from lrsearch.strategy.evidence import sample_of
-
     return _effects(tuple(sample_of(search)), answer, margin)
 
 
 # A live page asks every few seconds, and results come more seldom.
 @lru_cache(maxsize=8)
 def _effects(results: tuple[Trial, ...], answer: Trial, margin: Margin) -> list[Effect]:
-    # scikit-learn takes longer to import than most commands to run.
-    from lrsearch.strategy.evidence import EvidenceReader
-    from lrsearch.strategy.model.inputs import Inputs
-    from lrsearch.strategy.model.scores import ScoreModel
-    from lrsearch.strategy.model.slices import slices
-
     definition, reader = answer.study, EvidenceReader(answer.study)
     model = ScoreModel(Inputs(definition.spanned_params()), reader.of_results(results))
     settings, [run] = definition.settings, reader.of_results([answer])

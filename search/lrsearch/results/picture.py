@@ -3,21 +3,18 @@
 import base64
 import html
 import io
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from lrsearch.results.verdict import Candidate
 from lrsearch.schedules import Schedule
-
-if TYPE_CHECKING:
-    from lrsearch.results.best import Best
+lazy from lrsearch.results.best import Best
 
 _MOST_LINES, _MOST_POINTS = 8, 1000
 
 
-def as_html(best: "Best") -> str:
+def as_html(best: Best) -> str:
     verdict = best.verdict
     headline = verdict.headline if verdict and best.chosen_by == "verdict" else "No verdict yet"
     words = [
@@ -32,7 +29,7 @@ def as_html(best: "Best") -> str:
     )
 
 
-def _picture(best: "Best") -> bytes:
+def _picture(best: Best) -> bytes:
     candidates = list(best.verdict.candidates[:_MOST_LINES]) if best.verdict else []
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     rates, *scores = figure.subplots(1, 2 if candidates else 1, squeeze=False)[0]
@@ -67,5 +64,5 @@ def _picture(best: "Best") -> bytes:
     return content.getvalue()
 
 
-def _label(candidate: Candidate, best: "Best") -> str:
+def _label(candidate: Candidate, best: Best) -> str:
     return candidate.name[:30] + " (the answer)" * (candidate.number == best.number)

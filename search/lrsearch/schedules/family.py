@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.schedules.parameters import Parameter, canonical
 from lrsearch.schedules.timeline import Array
-
-Curve = TypeVar("Curve", bound=Callable[..., Array])
 
 
 class Controller(Protocol):
@@ -34,7 +32,7 @@ class Family:
 FAMILIES: dict[str, Family] = {}
 
 
-def family(
+def family[Curve: Callable[..., Array]](
     feedback: Callable[..., Controller] | None = None, /, **parameters: Parameter
 ) -> Callable[[Curve], Curve]:
     """Register a function as the family of its name. `feedback` makes a controller from the parameters."""

@@ -36,7 +36,7 @@ def read_value(text: str) -> float | str:
     numerator, slash, denominator = text.partition("/")
     try:
         return float(numerator) / float(denominator if slash else 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return text.strip()
 
 

@@ -13,11 +13,10 @@ from lrsearch.schedules import notation
 from lrsearch.schedules.family import FAMILIES, Controller, Family, find_family
 from lrsearch.schedules.parameters import COUNT, MULTIPLIER, PEAK, WARMUP, Value, canonical
 from lrsearch.schedules.timeline import Array, lay_out
+lazy from lrsearch.schedules.torch_scheduler import RateTable
 
 if TYPE_CHECKING:
     from torch.optim import Optimizer
-
-    from lrsearch.schedules.torch_scheduler import RateTable
 
 
 def _reject_unknown(family: Family, names: Iterable[str]) -> None:
@@ -93,13 +92,11 @@ class Schedule:
                 "a trial recorded, which has its multipliers, or torch's ReduceLROnPlateau."
             )
 
-    def to_torch(self, optimizer: "Optimizer", total_steps: int) -> "RateTable":
+    def to_torch(self, optimizer: Optimizer, total_steps: int) -> RateTable:
         """A scheduler to step after every update.
 
         The parameter group with the highest lr takes `rates`; others keep their ratios to it.
         """
-        from lrsearch.schedules.torch_scheduler import RateTable
-
         self.require_replayable()
         rates = self.rates(total_steps).tolist()
         try:
@@ -107,7 +104,7 @@ class Schedule:
         except ValueError as error:  # RateTable is copied into exported files, which lack our error type.
             raise LrsearchError(str(error)) from error
 
-    def replace(self, **changes: Any) -> "Schedule":
+    def replace(self, **changes: Any) -> Schedule:
         """A copy with some settings changed. A change of family starts from that family's default shape."""
         same_family = find_family(changes.get("family", self.family)).name == self.family
         kept = {
@@ -122,7 +119,7 @@ class Schedule:
         return settings | {name: value for name, value in optional.items() if value}
 
     @classmethod
-    def from_dict(cls, settings: Mapping[str, Any]) -> "Schedule":
+    def from_dict(cls, settings: Mapping[str, Any]) -> Schedule:
         """The reverse of `to_dict`. Only the family and the peak are required."""
         if not isinstance(settings, Mapping):
             raise LrsearchError(f"A schedule must be a table of settings, got {settings!r}.")
@@ -144,7 +141,7 @@ class Schedule:
         return json.dumps(self.to_dict())
 
     @classmethod
-    def from_json(cls, text: str) -> "Schedule":
+    def from_json(cls, text: str) -> Schedule:
         """Read what `to_json` wrote, or a JSON export."""
         try:
             document = json.loads(text)
@@ -153,7 +150,7 @@ class Schedule:
         return cls.from_dict(document.get("schedule", document) if isinstance(document, dict) else document)
 
     @classmethod
-    def parse(cls, text: str) -> "Schedule":
+    def parse(cls, text: str) -> Schedule:
         """Read `cosine:peak=0.1,warmup=0.05`, in any letter case and spacing. 1/30 counts as a number."""
         if not isinstance(text, str):
             raise LrsearchError(f'A schedule is written like "cosine:peak=0.1,warmup=0.05", got {text!r}.')

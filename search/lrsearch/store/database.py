@@ -7,21 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine, event, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_delay, wait_fixed
+lazy from optuna.storages import RDBStorage
 
 from lrsearch.errors import LrsearchError
 from lrsearch.passwords import hide_secrets, remember_secrets
 from lrsearch.store.address import parse_storage, without_password
-
-if TYPE_CHECKING:
-    from optuna.storages import RDBStorage
-
-T = TypeVar("T")
 
 LONGEST_OUTAGE_SECONDS = 1800
 
@@ -80,7 +76,7 @@ class Database:
         return str(self) if self.file else hide_secrets(without_password(self.url).render_as_string())
 
     @cached_property
-    def storage(self) -> "RDBStorage":
+    def storage(self) -> RDBStorage:
         """Optuna's storage, through which studies and trials are begun and ended."""
         return self._open_storage(create=False)
 
@@ -161,7 +157,7 @@ class Database:
             message = f"Cannot use the database at {self}: {reason}"
             raise DatabaseError(message, passing=self._will_pass(cause)) from None
 
-    def patiently(self, action: Callable[[], T], notify: Callable[[str], None] | None = None) -> T:
+    def patiently[T](self, action: Callable[[], T], notify: Callable[[str], None] | None = None) -> T:
         """Repeat `action` while the database is late, busy or restarting. It must be safe to repeat."""
 
         def announce(state: RetryCallState) -> None:
@@ -183,10 +179,7 @@ class Database:
         self._engine.dispose()
         self._opened_file = None
 
-    def _open_storage(self, *, create: bool) -> "RDBStorage":
-        # Imported here because commands that only read are a second faster without it.
-        from optuna.storages import RDBStorage
-
+    def _open_storage(self, *, create: bool) -> RDBStorage:
         # Optuna passes the URL through str.format.
         url = self.url.render_as_string(hide_password=False).replace("{", "{{").replace("}", "}}")
         try:

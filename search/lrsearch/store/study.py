@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import asdict, fields, replace
 from typing import Any, Self
 
+lazy from optuna.study import StudyDirection
+
 from lrsearch.config.runs import confirmation_seed
 from lrsearch.config.settings import Settings
 from lrsearch.errors import LrsearchError, unknown_name
@@ -256,8 +258,6 @@ def _write_definition(database: Database, study_id: int, definition: StudyDefini
 
 def _empty_study(database: Database, name: str, task: TaskSummary) -> int:
     """A new Optuna study, or the empty one left by a process that died while creating it."""
-    from optuna.study import StudyDirection
-
     storage, directions = database.storage, [StudyDirection[task.direction.upper()]]
     study_id = tables.study_ids(database).get(name)
     if study_id is None:

@@ -1,13 +1,11 @@
 """Calls a loss or a metric with its arguments in the order that it asks for."""
 
-import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from torch import Tensor, nn
 
-T = TypeVar("T")
+from lrsearch.config.params import signature_of
 
 _TRUTHS = {"ytrue", "true", "truth", "groundtruth", "gt", "target", "label", "labelstrue", "reference"}
 # These are the truth beside a prediction, and may be the outputs beside anything else.
@@ -32,7 +30,7 @@ _PREDICTIONS = {
 def takes_targets_first(function: Callable[..., object]) -> bool:
     """Whether it is written `(y_true, y_pred)`, as scikit-learn's are."""
     with suppress(ValueError, TypeError):  # It has no signature, or not two arguments by name.
-        signature = inspect.signature(function.forward if isinstance(function, nn.Module) else function)
+        signature = signature_of(function.forward if isinstance(function, nn.Module) else function)
         names = (name.lower().replace("_", "") for name in signature.parameters)
         first, second, *_ = ({name, name.removesuffix("s")} for name in names)
         return bool(
@@ -41,7 +39,7 @@ def takes_targets_first(function: Callable[..., object]) -> bool:
     return False
 
 
-def outputs_first(function: Callable[[Tensor, Tensor], T]) -> Callable[[Tensor, Tensor], T]:
+def outputs_first[T](function: Callable[[Tensor, Tensor], T]) -> Callable[[Tensor, Tensor], T]:
     return (
         (lambda outputs, targets: function(targets, outputs)) if takes_targets_first(function) else function
     )

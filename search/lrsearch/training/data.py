@@ -2,7 +2,7 @@
 
 import multiprocessing
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from lrsearch.training.devices import available_cores
 from lrsearch.training.randomness import host_streams, seeded
 from lrsearch.training.task import Data
 
-Pair: TypeAlias = tuple[Tensor, Tensor]
+type Pair = tuple[Tensor, Tensor]
 
 # Each CPU worker has its own copy of a Dataset that is read into memory, so the limit is modest.
 HOST_BYTES = 256 * 2**20
@@ -97,7 +97,9 @@ def _read_if_constant(dataset: Dataset[Any], device: torch.device) -> Pair | Non
             # A draw gives away even an augmentation that is rarely applied. Reading the first chunks twice
             # gives away one with a generator of its own.
             drew = host_streams() != streams or not torch.equal(torch.get_rng_state(), torch_stream)
-            if drew or (len(chunks) < 4 and not all(map(torch.equal, chunk, read(dataset, rows)))):
+            if drew or (
+                len(chunks) < 4 and not all(map(torch.equal, chunk, read(dataset, rows), strict=True))
+            ):
                 return None
             chunks.append([part.to(device) for part in chunk])
     inputs, targets = map(torch.cat, zip(*chunks, strict=True))

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 class RunHooks:
     """What a pack calls in the course of a run."""
 
-    def controllers(self, spec: "RunSpec", epochs: int) -> list["Controller"]:
+    def controllers(self, spec: RunSpec, epochs: int) -> list[Controller]:
         """For a new run. They hear of each epoch beside the schedule's own."""
         return []
 
-    def starting_task(self, task: "Task") -> "Task":
+    def starting_task(self, task: Task) -> Task:
         """The task whose model the newest run starts, or resumes, with."""
         return task
 
@@ -47,15 +47,13 @@ class Extension:
         """For a run whose model gets these keywords."""
         return self
 
-    def engine(self, setup: "EngineSetup", make: "MakeEngine") -> tuple["Engine", RunHooks]:
+    def engine(self, setup: EngineSetup, make: MakeEngine) -> tuple[Engine, RunHooks]:
         """The engine for one run at a time."""
         return make(setup), RunHooks()
 
-    def check(self, task: "Task", training: "TrainingSettings", device: str) -> None:
+    def check(self, task: Task, training: TrainingSettings, device: str) -> None:
         """Its part of the first check."""
 
-    def measures(
-        self, task: "Task", device: "torch.device"
-    ) -> Iterator[tuple[str, str, "str | Measurement"]]:
+    def measures(self, task: Task, device: torch.device) -> Iterator[tuple[str, str, str | Measurement]]:
         """Its part of the fingerprint: a part, a name and a measure each."""
         return iter(())

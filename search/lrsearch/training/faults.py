@@ -7,7 +7,6 @@ from pathlib import Path
 
 import torch
 
-import lrsearch
 from lrsearch.errors import UNDER_WAY, LrsearchError
 from lrsearch.passwords import hide_known_secrets
 
@@ -40,7 +39,7 @@ def _is_plumbing(filename: str) -> bool:
     return (
         filename.startswith("<frozen ")
         or filename in (contextlib.__file__, torch.nn.modules.module.__file__)
-        or Path(filename).is_relative_to(Path(lrsearch.__file__).parent)
+        or Path(filename).is_relative_to(Path(__file__).parents[1])
     )
 
 

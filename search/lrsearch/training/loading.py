@@ -5,11 +5,12 @@ import sys
 from collections.abc import Mapping
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
-from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from importlib.util import find_spec, module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from lrsearch.config.params import signature_of
 from lrsearch.config.settings import names_a_file
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.training.faults import users_code
@@ -26,9 +27,9 @@ def load_task(name: str, options: Mapping[str, Any]) -> Task:
     with users_code(f"loading {name}"), seeded(0):
         found = from_file(name, "task") if names_a_file(name) else _installed(name)
         if callable(found):
-            if "trial" in inspect.signature(found).parameters and "trial" not in options:
+            if "trial" in signature_of(found).parameters and "trial" not in options:
                 raise LrsearchError(f"{name} takes a trial, so name it with the key loop, in place of task.")
-            _check_options(name, inspect.signature(found), options)
+            _check_options(name, signature_of(found), options)
             found = found(**options)
         elif options and isinstance(found, Task):
             raise LrsearchError(
@@ -56,18 +57,18 @@ def from_file(name: str, kind: str) -> object:
     path = Path(file).resolve()
     if not path.is_file():
         raise LrsearchError(f"The {kind} file {path} does not exist.")
-    names = vars(_import(path))
-    if attribute not in names:
+    module = _import(path)
+    if attribute not in (names := vars(module)):
         candidates = [
             key for key, value in names.items() if isinstance(value, Task) or inspect.isfunction(value)
         ]
         raise LrsearchError(f"In {path}: {unknown_name(kind, attribute, candidates)}")
-    return names[attribute]
+    return getattr(module, attribute)  # Which resolves a lazy import.
 
 
 def _import(path: Path) -> ModuleType:
     name = _module_name(path)
-    spec = spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+    spec = spec_from_loader(name, SourceFileLoader(name, str(path)))  # type: ignore[arg-type]
     assert spec
     module = module_from_spec(spec)
     vars(module)["__lrsearch_task__"] = True

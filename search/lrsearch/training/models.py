@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from typing import TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +15,7 @@ from lrsearch.training.data import read, spread
 from lrsearch.training.randomness import CPU, seeded
 from lrsearch.training.task import Task
 
-Loss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+type Loss = Callable[[Tensor, Tensor], Tensor]
 
 
 def new_model(task: Task, seed: int) -> nn.Module:

@@ -1,6 +1,5 @@
 """Makes a run's optimizer, built in or the task's own, and gives it each update's rate."""
 
-import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from lrsearch.config.optimizers import OPTIMIZERS
+from lrsearch.config.params import signature_of
 from lrsearch.errors import LrsearchError
 from lrsearch.training.faults import described
 from lrsearch.training.models import new_model
@@ -30,7 +30,7 @@ def new_optimizer(
     if task.optimizer is None:
         built_in = OPTIMIZERS[str(name)]
         make = getattr(torch.optim, built_in.torch_class)
-        fast = {"foreach": True} if "foreach" in inspect.signature(make).parameters else {}
+        fast = {"foreach": True} if "foreach" in signature_of(make).parameters else {}
         arguments = fast | built_in.arguments(**keywords(built_in.arguments, params))
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         made: torch.optim.Optimizer = make(trained, lr=built_in.usual_rate, **arguments)
@@ -113,7 +113,7 @@ class Stepper:
     def __init__(self, optimizer: torch.optim.Optimizer) -> None:
         self.optimizer = optimizer
         self._ratios = [float(group["lr"]) / highest_rate(optimizer) for group in optimizer.param_groups]
-        closure = inspect.signature(optimizer.step).parameters.get("closure")
+        closure = signature_of(optimizer.step).parameters.get("closure")
         self._needs_closure = closure is not None and closure.default is closure.empty  # as L-BFGS does
 
     def step(self, rate: float, loss_with_gradients: Callable[[], Tensor]) -> Tensor:

@@ -1,6 +1,5 @@
 """Hands each of a run's parameters to those of the task's functions that have an argument of its name."""
 
-import inspect
 from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from lrsearch.config.optimizers import BATCH_SIZE
-from lrsearch.config.params import argument_names
+from lrsearch.config.params import argument_names, signature_of
 from lrsearch.config.training import TrainingSettings
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.training.task import Task
@@ -34,7 +33,7 @@ def check_params(task: Task, training: TrainingSettings, names: Collection[str])
     for part in _RECEIVERS:
         given = {*names, *(training.spaces if part == "optimizer" else ())}
         for name in _takes(task, part):
-            argument = inspect.signature(_function(task, part)).parameters[name]
+            argument = signature_of(_function(task, part)).parameters[name]
             if name not in given and argument.default is argument.empty:
                 cure = "Give it under [params]"
                 if name in training.spaces:

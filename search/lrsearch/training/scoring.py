@@ -120,7 +120,7 @@ def are_alike(rows: Tensor) -> bool:
 def one_number(score: object) -> float:
     try:
         return float(score)  # type: ignore[arg-type]
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         raise LrsearchError(f"Task.metric must return one number; got {described(score)}.") from None
 
 

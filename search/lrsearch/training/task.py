@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from lrsearch.multiscale.task import Multiscale
     from lrsearch.training.engines.base import MakeEngine
 
-Data: TypeAlias = tuple[Tensor, Tensor] | Dataset[Any]
+type Data = tuple[Tensor, Tensor] | Dataset[Any]
 
 _NO_EXTENSION = Extension()
 
@@ -64,11 +64,11 @@ class Task:
     """Whether a larger or a smaller metric is better. Any metric but the default needs it."""
     prepare: Callable[[Tensor], Tensor] | None = None
     """Applied to each batch of inputs on the device, so that images can be stored as bytes."""
-    fused: "MakeEngine | None" = None
+    fused: MakeEngine | None = None
     """Makes a CPU engine written for this very model, loss and `prepare`."""
-    fused_pack: "MakeEngine | None" = None
+    fused_pack: MakeEngine | None = None
     """The same for a pack of runs on CUDA."""
-    multiscale: "Multiscale | None" = None
+    multiscale: Multiscale | None = None
     """Lets a run begin on a coarser grid."""
     _fused_for: tuple[object, ...] = field(default=(), repr=False)
 
@@ -123,7 +123,7 @@ class Task:
             vars(self).update(fused=None, fused_pack=None)
         vars(self).update(_fused_for=parts if self.fused or self.fused_pack else ())
 
-    def keeping_kernels(self, **changes: Any) -> "Task":
+    def keeping_kernels(self, **changes: Any) -> Task:
         """A changed copy that the same kernels can train."""
         return replace(self, _fused_for=(), **changes)
 
@@ -131,7 +131,7 @@ class Task:
     def extension(self) -> Extension:
         return self.multiscale or _NO_EXTENSION
 
-    def with_model_params(self, model: Callable[..., nn.Module], values: dict[str, Any]) -> "Task":
+    def with_model_params(self, model: Callable[..., nn.Module], values: dict[str, Any]) -> Task:
         """With `model` in place of its own, which differs by these keywords."""
         return replace(
             self, model=model, multiscale=self.multiscale and self.multiscale.with_model_params(values)

@@ -10,12 +10,12 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import asdict
 from queue import SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any
 
 from lrsearch.workers.assignment import Activity, Assignment
 from lrsearch.workers.signals import DUMP_AND_DIE
 
-Inbox: TypeAlias = "SimpleQueue[tuple[Child, str, Any]]"
+type Inbox = SimpleQueue[tuple[Child, str, Any]]
 
 _FRAMES = 12
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
@@ -77,7 +77,7 @@ class Child:
             for line in messages:
                 try:
                     kind, detail = json.loads(line)
-                except (ValueError, TypeError):  # A dump of its stack, or what a start-up hook printed.
+                except ValueError, TypeError:  # A dump of its stack, or what a start-up hook printed.
                     self._last_words.append(line.decode(errors="replace"))
                 else:
                     inbox.put((self, kind, detail))

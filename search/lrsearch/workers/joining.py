@@ -1,7 +1,6 @@
 """A worker's way into a study. What it trains is checked before anything is written."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from lrsearch.config.schedules import range_around
 from lrsearch.config.settings import Settings
@@ -20,8 +19,6 @@ from lrsearch.strategy.agenda import Agenda
 from lrsearch.strategy.carrying import starting_peaks
 from lrsearch.strategy.sampling import Sampling
 from lrsearch.workers.assignment import Assignment
-
-T = TypeVar("T")
 
 
 class Joining:
@@ -51,7 +48,7 @@ class Joining:
         """Those under which what is trained is measured, to be compared with what the study has stored."""
         return self.existing.definition.first_settings if self.existing else self.settings
 
-    def patiently(self, action: Callable[[], T]) -> T:
+    def patiently[T](self, action: Callable[[], T]) -> T:
         return self.database.patiently(action, self.notify)
 
     def check_settings(self, settings: Settings) -> Settings:

@@ -18,15 +18,13 @@ import traceback
 from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from lrsearch.errors import UNDER_WAY, LrsearchError
 from lrsearch.passwords import hide_known_secrets
 from lrsearch.workers.assignment import Assignment
 from lrsearch.workers.signals import DUMP_AND_DIE, HAND_BACK_SECONDS, stop_signals
-
-if TYPE_CHECKING:
-    from lrsearch.jobs.queue import JobQueue
+lazy from lrsearch.jobs.queue import JobQueue
 
 SLOW_START_SECONDS = 60.0
 _GLANCE_SECONDS = 0.25

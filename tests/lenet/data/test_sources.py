@@ -86,7 +86,7 @@ def publish(host, files, monkeypatch):
 
 
 def same(loaded, real):
-    return all(map(np.array_equal, loaded[1:], real[1:]))
+    return all(map(np.array_equal, loaded[1:], real[1:], strict=True))
 
 
 def is_mapped(array):

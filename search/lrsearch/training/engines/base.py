@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +18,7 @@ ADAM_EPSILON = 1e-8
 # The engines that do without `torch.optim` have these written out.
 _OWN_UPDATES, _OWN_SETTINGS = ("sgd", "adamw"), ("momentum", "weight_decay", BATCH_SIZE)
 
-Moments: TypeAlias = dict[str, dict[str, Tensor]]
+type Moments = dict[str, dict[str, Tensor]]
 """The optimizer's state for each named parameter, on the CPU, under the keys of `torch.optim`."""
 
 
@@ -80,7 +80,7 @@ class Engine(Protocol):
         """Continue a started slot from what `state` returned."""
 
 
-MakeEngine: TypeAlias = Callable[[EngineSetup], Engine]
+type MakeEngine = Callable[[EngineSetup], Engine]
 
 
 @runtime_checkable
