@@ -53,8 +53,9 @@ def test_a_search_on_real_data(tmp_path, monkeypatch):
     images, labels = task.test
     assert task.metric(model(task.prepare(images)), labels) == pytest.approx(again["test_score"], abs=3e-4)
 
-    query = "import sys, lrsearch; lrsearch.best('quick').export(); sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-P", "-c", query], check=True)
+    query = "import sys, lrsearch; lrsearch.best('quick').export(); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-P", "-c", query], text=True).split()
+    assert not {"torch", "sklearn", "matplotlib"} & set(imported)
 
 
 def test_a_script_with_no_main_guard_runs_a_study_once(tmp_path):

@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import pairwise
 from statistics import fmean, stdev
 
-from scipy.special import ndtri, stdtrit
+lazy from scipy.special import ndtri, stdtrit
 
 from lrsearch.config.settings import MOST_SEEDS
 from lrsearch.records.state import RISK

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lrsearch.config.params import Param
 from lrsearch.records.ledger import Ledger
@@ -14,7 +14,10 @@ from lrsearch.strategy.margin import Margin
 lazy from lrsearch.strategy.evidence import EvidenceReader, sample_of
 lazy from lrsearch.strategy.model.inputs import Inputs
 lazy from lrsearch.strategy.model.scores import ScoreModel
-lazy from lrsearch.strategy.model.slices import Slice, slices
+lazy from lrsearch.strategy.model.slices import slices
+
+if TYPE_CHECKING:  # A dataclass would resolve it at once if it were lazy.
+    from lrsearch.strategy.model.slices import Slice
 
 FEWEST_FINISHED = 3
 SURE = 0.9
