@@ -7,6 +7,7 @@ from pathlib import Path
 
 import optuna
 import torch
+from threadpoolctl import threadpool_limits
 
 from benchmarks.plain import hardware
 from benchmarks.targets.answer import answer
@@ -28,6 +29,7 @@ def main() -> None:
     if unknown := set(names) - PARTS.keys():
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
     torch.set_num_threads(1)
+    threadpool_limits(1)  # As in a worker. Idle threads spin, which would count as CPU time.
     os.environ["OMP_NUM_THREADS"] = "1"
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     print(f"{available_cores()} cores of {hardware()}.\n\n| What | Measured |\n|---|---|")
