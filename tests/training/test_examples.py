@@ -24,7 +24,7 @@ VARIATIONS = re.findall(
 @pytest.mark.parametrize(
     "code",
     ["", *VARIATIONS],
-    ids=["example", "cnn", "regression", "dataset", "params", "optimizer", "options"],
+    ids=["example", "regression", "dataset", "cnn with options and an optimizer"],
 )
 def test_the_example_and_its_variations_learn(code, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
