@@ -72,6 +72,14 @@ def test_a_script_with_no_main_guard_runs_a_study_once(tmp_path):
     assert done.stdout == "started\n9\n"
 
 
+@pytest.mark.parametrize("name", sorted(set(lrsearch.__all__) - {"LrsearchError"}))
+def test_a_public_signature_can_be_inspected_with_its_annotations(name):
+    public = getattr(lrsearch, name)
+    methods = [each for key, each in vars(public).items() if inspect.isfunction(each) and key[0] != "_"]
+    for function in (public, *methods):
+        assert isinstance(inspect.signature(function), inspect.Signature)
+
+
 @pytest.mark.parametrize(
     ("command", "function"), [("run", "run"), ("worker", "work"), ("extend", "extend"), ("train", "train")]
 )

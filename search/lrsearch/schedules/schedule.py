@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from torch.optim import Optimizer
 
 from lrsearch.errors import LrsearchError, unknown_name
 from lrsearch.schedules import notation
@@ -14,9 +15,6 @@ from lrsearch.schedules.family import FAMILIES, Controller, Family, find_family
 from lrsearch.schedules.parameters import COUNT, MULTIPLIER, PEAK, WARMUP, Value, canonical
 from lrsearch.schedules.timeline import Array, lay_out
 lazy from lrsearch.schedules.torch_scheduler import RateTable
-
-if TYPE_CHECKING:
-    from torch.optim import Optimizer
 
 
 def _reject_unknown(family: Family, names: Iterable[str]) -> None:
