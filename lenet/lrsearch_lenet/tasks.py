@@ -21,14 +21,12 @@ TRAINING_IMAGES = 50_000
 
 def lenet(init: str = "xavier") -> Task:
     """LeNet with ReLU and max pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(partial(models.lenet, one_of("init", init, get_args(models.Init.__value__))), classic=False)
+    return _task(models.lenet, init, classic=False)
 
 
 def lenet_classic(init: str = "xavier") -> Task:
     """LeNet with sigmoids and average pooling on Fashion-MNIST. `init` is "xavier" or "pytorch"."""
-    return _task(
-        partial(models.lenet_classic, one_of("init", init, get_args(models.Init.__value__))), classic=True
-    )
+    return _task(models.lenet_classic, init, classic=True)
 
 
 def to_unit_range(images: Tensor) -> Tensor:
@@ -36,7 +34,8 @@ def to_unit_range(images: Tensor) -> Tensor:
     return images.to(torch.float32) / 255
 
 
-def _task(model: Callable[[], nn.Module], *, classic: bool) -> Task:
+def _task(make: Callable[[models.Init], nn.Module], init: str, *, classic: bool) -> Task:
+    model = partial(make, one_of("init", init, get_args(models.Init.__value__)))
     data = fashion_mnist()
     images, labels = _tensors(data.train_images, data.train_labels)
     fused = partial(_fused, classic=classic)

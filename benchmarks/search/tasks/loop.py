@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -21,7 +21,6 @@ EXPLODED = 100
 SCORED_AT_ONCE = 512
 
 type Examples = tuple[Tensor, Tensor]
-Part = TypeVar("Part")
 
 
 class Splits[Part](NamedTuple):

@@ -27,9 +27,10 @@ def load_task(name: str, options: Mapping[str, Any]) -> Task:
     with users_code(f"loading {name}"), seeded(0):
         found = from_file(name, "task") if names_a_file(name) else _installed(name)
         if callable(found):
-            if "trial" in signature_of(found).parameters and "trial" not in options:
+            signature = signature_of(found)
+            if "trial" in signature.parameters and "trial" not in options:
                 raise LrsearchError(f"{name} takes a trial, so name it with the key loop, in place of task.")
-            _check_options(name, signature_of(found), options)
+            _check_options(name, signature, options)
             found = found(**options)
         elif options and isinstance(found, Task):
             raise LrsearchError(
